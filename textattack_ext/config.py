@@ -1,0 +1,98 @@
+"""Frozen settings, and the models that the defaults and the papers use."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from textattack_ext.errors import InputError, require_count
+
+ASSETS = Path(__file__).parent / "assets"
+DEFAULT_QUERY_BUDGET = 100
+MODES = ("default", "paper")
+MASKED_LM = "distilbert/distilroberta-base"
+BASE_POLICY = "google/flan-t5-small"
+PAPER_POLICY = "prithivida/parrot_paraphraser_on_T5"
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateSettings:
+    """The shared constraint set. Thresholds are those of the first paper's Table 6."""
+
+    similarity_model: str = "sentence-transformers/paraphrase-MiniLM-L12-v2"
+    contradiction_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
+    acceptability_model: str = str(ASSETS / "acceptability")
+    # Class indices, read only where the model's config does not name the class.
+    contradiction_class: int | None = None
+    acceptable_class: int = 1
+    max_length_difference: int = 30
+    min_similarity: float = 0.8
+    min_acceptability: float = 0.5
+    max_contradiction: float = 0.2
+    # Hold a candidate to its original's own score where the original is unacceptable.
+    relative_acceptability: bool = True
+
+    def __post_init__(self) -> None:
+        require_count("max_length_difference", self.max_length_difference, minimum=0)
+        for name in ("min_similarity", "min_acceptability", "max_contradiction"):
+            value = getattr(self, name)
+            if not isinstance(value, int | float) or not 0 <= value <= 1:
+                raise InputError(f"{name} must be a number from 0 to 1, not {value!r}.")
+
+
+GATE_PRESETS = {
+    "default": GateSettings(),
+    "paper": GateSettings(
+        contradiction_model="howey/electra-small-mnli",
+        contradiction_class=2,
+        acceptability_model="textattack/albert-base-v2-CoLA",
+        relative_acceptability=False,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class SurrogateSpec:
+    """A classifier, or a text-to-text model that answers `prompt` with a class name."""
+
+    model: str
+    prompt: str | None = None
+    # The model's classes in its own order, where its config does not name them.
+    classes: tuple[str, ...] | None = None
+
+
+_POLAR = ("negative", "positive")
+SURROGATE_PRESETS = {
+    "default": (
+        SurrogateSpec("distilbert/distilbert-base-uncased-finetuned-sst-2-english", classes=_POLAR),
+        SurrogateSpec("google-t5/t5-small", "sst2 sentence: {text}", _POLAR),
+        SurrogateSpec(
+            "google/flan-t5-small",
+            "Review: {text}\nIs this review negative or positive?",
+            _POLAR,
+        ),
+    ),
+    "paper": tuple(
+        SurrogateSpec(f"textattack/{base}-imdb", classes=_POLAR)
+        for base in ("bert-base-uncased", "distilbert-base-uncased", "roberta-base")
+    ),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitSettings:
+    """How `fit` fine-tunes a classifier."""
+
+    adapter: bool = False
+    epochs: int = 2
+    # None picks the usual rate: 5e-5 in full, 5e-4 for an adapter.
+    learning_rate: float | None = None
+    batch_size: int = 32
+    max_length: int = 256
+    adapter_rank: int = 8
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("epochs", "batch_size", "max_length", "adapter_rank"):
+            require_count(name, getattr(self, name))
+        require_count("seed", self.seed, minimum=0)
+        if self.learning_rate is not None and not self.learning_rate > 0:
+            raise InputError(f"learning_rate must be above 0, not {self.learning_rate}.")

@@ -1,0 +1,17 @@
+"""Errors that a user can fix, which the commands print as one line."""
+
+from collections.abc import Collection
+
+
+class InputError(ValueError):
+    """A file, option or model cannot be used. The message names the cause and the fix."""
+
+
+def require_choice(option: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{option}={value!r} is not one of: {', '.join(choices)}.")
+
+
+def require_count(option: str, value: object, minimum: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or value < minimum:
+        raise InputError(f"{option} must be a whole number of at least {minimum}, not {value!r}.")

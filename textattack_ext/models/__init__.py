@@ -1,0 +1,1 @@
+"""Texts to probabilities, vectors or paraphrases. Nothing here imports TextAttack."""

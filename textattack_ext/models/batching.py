@@ -1,0 +1,36 @@
+"""Length-sorted batches, each padded to its own longest text."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from textattack_ext.data import Text
+
+_MAX_BATCH_TOKENS = 2048
+
+
+def tokenize(tokenizer: Any, texts: Sequence[Text], limit: int | None) -> list[dict[str, Any]]:
+    """Unpadded token ids for each text or pair, cut to `limit` if there is one."""
+    encoded = tokenizer(list(texts), truncation=limit is not None, max_length=limit, verbose=False)
+    return [{key: values[index] for key, values in encoded.items()} for index in range(len(texts))]
+
+
+def pad(tokenizer: Any, rows: Sequence[dict[str, Any]], device: Any) -> Any:
+    # The notice recommends padding while tokenizing, which would rule out sorting by length.
+    getattr(tokenizer, "deprecation_warnings", {})["Asking-to-pad-a-fast-tokenizer"] = True
+    if len(rows) == 1:
+        # GPT-2 and its kin have no padding token, and run one text at a time.
+        return tokenizer.pad(list(rows), padding=False, return_tensors="pt").to(device)
+    return tokenizer.pad(list(rows), padding="longest", return_tensors="pt").to(device)
+
+
+def batches(
+    tokenizer: Any, rows: Sequence[dict[str, Any]], device: Any
+) -> Iterator[tuple[list[int], Any]]:
+    """The positions in `rows` of each batch, and its tensors."""
+    lengths = [len(row["input_ids"]) for row in rows]
+    order = sorted(range(len(rows)), key=lambda index: -lengths[index])
+    while order:
+        size = max(1, _MAX_BATCH_TOKENS // max(1, lengths[order[0]]))
+        size = size if tokenizer.pad_token else 1
+        positions, order = order[:size], order[size:]
+        yield positions, pad(tokenizer, [rows[index] for index in positions], device)

@@ -1,0 +1,70 @@
+"""A sequence classifier: texts in, class probabilities out."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+import transformers
+
+from textattack_ext.data import Text
+from textattack_ext.data.labels import unnamed_classes
+from textattack_ext.models.batching import batches, tokenize
+from textattack_ext.models.loading import load_model, token_limit
+
+
+class Predictor(Protocol):
+    """Anything that gives one row of probabilities for each text, in the order of `classes`."""
+
+    name: str
+    classes: tuple[str, ...]
+
+    def __call__(self, texts: Sequence[Text]) -> np.ndarray: ...
+
+
+class Classifier(torch.nn.Module):
+    def __init__(self, model: Any, tokenizer: Any, name: str | None = None) -> None:
+        super().__init__()
+        self.model = model
+        self.tokenizer = tokenizer
+        self.name: str = name or model.name_or_path
+        self.token_limit = token_limit(model, tokenizer)
+        labels = model.config.id2label
+        self.classes = tuple(str(labels[index]) for index in range(len(labels)))
+        if len(labels) == 1:
+            self.classes = unnamed_classes(2)
+
+    @classmethod
+    def load(cls, name: str, option: str = "model") -> "Classifier":
+        return cls(*load_model(transformers.AutoModelForSequenceClassification, name, option), name)
+
+    @torch.inference_mode()
+    def forward(self, texts: Sequence[Text]) -> np.ndarray:
+        probabilities = np.empty((len(texts), len(self.classes)))
+        rows = tokenize(self.tokenizer, texts, self.token_limit) if texts else []
+        for positions, inputs in batches(self.tokenizer, rows, self.model.device):
+            logits = self.model(**inputs).logits.cpu().double()
+            if logits.shape[1] == 1:
+                logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
+            probabilities[positions] = logits.softmax(dim=1).numpy()
+        return probabilities
+
+    def reads_whole(self, texts: Sequence[Text]) -> list[bool]:
+        rows = tokenize(self.tokenizer, texts, None)
+        return [len(row["input_ids"]) <= self.token_limit for row in rows]
+
+    def characters_read(self, fields: Sequence[str]) -> list[int]:
+        """How much of each field comes before the point where the model stops reading."""
+        read = [len(field) for field in fields]
+        if not self.tokenizer.is_fast or self.tokenizer.truncation_side == "left":
+            return read
+        encoded = self.tokenizer(
+            *fields, truncation=True, max_length=self.token_limit, return_offsets_mapping=True
+        )
+        if len(encoded["input_ids"]) < self.token_limit:
+            return read
+        read = [0] * len(fields)
+        for field, (_, end) in zip(encoded.sequence_ids(), encoded["offset_mapping"], strict=True):
+            if field is not None:
+                read[field] = max(read[field], end)
+        return read

@@ -1,0 +1,101 @@
+"""Loading a hub id, a model folder or an adapter onto the best device."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from textattack_ext.errors import InputError
+
+MANIFEST = "textattack_ext.json"
+MANIFEST_VERSION = 1
+_FALLBACK_TOKEN_LIMIT = 512
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def loading(name: str, option: str) -> Iterator[None]:
+    """Turn a failed load into one line that names the model and the option that replaces it."""
+    verbosity = transformers.logging.get_verbosity()
+    # Its notices about unused and new weights are checked by `load_model` instead.
+    transformers.logging.set_verbosity_error()
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0][:160]
+        raise InputError(f"Cannot load {name!r}; name another with {option}. ({cause})") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+def read_manifest(name: str) -> dict[str, Any]:
+    """What `fit` recorded in a model folder; empty for any other model."""
+    path = Path(name) / MANIFEST
+    if not path.is_file():
+        return {}
+    manifest = json.loads(path.read_text(encoding="utf-8"))
+    if manifest["format_version"] > MANIFEST_VERSION:
+        raise InputError(f"{name} was saved by a newer textattack-ext. Upgrade to open it.")
+    return manifest
+
+
+def adapter_base(name: str) -> str | None:
+    """The model that an adapter sits on, or None for a whole model."""
+    path = transformers.utils.find_adapter_config_file(name)
+    if path is None:
+        return None
+    return json.loads(Path(path).read_text(encoding="utf-8"))["base_model_name_or_path"]
+
+
+def load_config(name: str, option: str) -> Any:
+    name = os.path.expanduser(name)
+    with loading(name, option):
+        return transformers.AutoConfig.from_pretrained(
+            adapter_base(name) or name, trust_remote_code=False
+        )
+
+
+def load_model(auto_class: Any, name: str, option: str) -> tuple[Any, Any]:
+    """A trained model, ready for inference, and its tokenizer."""
+    name = os.path.expanduser(name)
+    with loading(name, option):
+        base = adapter_base(name)
+        classes = read_manifest(name).get("classes")
+        model, report = auto_class.from_pretrained(
+            base or name,
+            trust_remote_code=False,
+            output_loading_info=True,
+            **(label_config(classes) if base and classes else {}),
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(base or name, trust_remote_code=False)
+        if base:
+            from peft import PeftModel
+
+            model = PeftModel.from_pretrained(model, name).merge_and_unload()
+        elif report["missing_keys"]:
+            raise ValueError(f"It is not trained for this task: {min(report['missing_keys'])} is missing.")
+    return model.to(best_device()).eval(), tokenizer
+
+
+def label_config(classes: list[str]) -> dict[str, Any]:
+    return {
+        "id2label": dict(enumerate(classes)),
+        "label2id": {name: index for index, name in enumerate(classes)},
+    }
+
+
+def token_limit(model: Any, tokenizer: Any) -> int:
+    """How many tokens the model reads. Tokenizers that do not know report a huge number."""
+    stated = tokenizer.model_max_length
+    limit = stated if stated < 1_000_000 else _FALLBACK_TOKEN_LIMIT
+    return min(limit, getattr(model.config, "max_position_embeddings", limit))

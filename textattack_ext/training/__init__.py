@@ -1,0 +1,1 @@
+"""Fine-tuning. Nothing here imports TextAttack."""

@@ -1,0 +1,59 @@
+"""A training run's state in one safetensors file, written atomically."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+
+from textattack_ext.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    # Identifies the data and settings, so that another run never continues from this one.
+    fingerprint: str
+
+    def save(self, model: torch.nn.Module, optimizer: torch.optim.Optimizer, step: int) -> None:
+        tensors = {}
+        for name, parameter in model.named_parameters():
+            if parameter.requires_grad:
+                tensors[f"{name}/value"] = parameter.detach()
+                tensors |= {f"{name}/{key}": v for key, v in optimizer.state[parameter].items()}
+        metadata = {
+            "format_version": str(FORMAT_VERSION),
+            "fingerprint": self.fingerprint,
+            "step": str(step),
+        }
+        unfinished = self.path.with_suffix(".tmp")
+        save_file({key: v.cpu().contiguous() for key, v in tensors.items()}, unfinished, metadata)
+        unfinished.replace(self.path)
+
+    def restore(self, model: torch.nn.Module, optimizer: torch.optim.Optimizer) -> int:
+        """Load the saved state, if there is one, and return the number of steps done."""
+        if not self.path.exists():
+            return 0
+        parameters = dict(model.named_parameters())
+        with safe_open(self.path, framework="pt") as saved:
+            metadata = saved.metadata()
+            if int(metadata["format_version"]) > FORMAT_VERSION:
+                raise InputError(f"{self.path} was saved by a newer textattack-ext. Upgrade.")
+            if metadata["fingerprint"] != self.fingerprint:
+                raise InputError(
+                    f"{self.path.parent} holds an unfinished run with other data or settings. "
+                    "Repeat that command, or choose another --out."
+                )
+            for key in saved.keys():  # noqa: SIM118 (not a dict)
+                name, kind = key.rsplit("/", 1)
+                parameter, tensor = parameters[name], saved.get_tensor(key)
+                if kind == "value":
+                    parameter.data.copy_(tensor)
+                else:
+                    # Adam keeps its step count on the CPU.
+                    device = "cpu" if kind == "step" else parameter.device
+                    optimizer.state[parameter][kind] = tensor.to(device, copy=True)
+        return int(metadata["step"])
