@@ -31,7 +31,9 @@ class Layout:
 def find_layout(rows: list[Row], text_columns: Sequence[str], label_column: str | None) -> Layout:
     """Columns come from the options, from well-known names, or from a two-column table's shape."""
     wanted = [*text_columns, *([label_column] if label_column else [])]
-    header_names = _TEXT_NAMES | _LABEL_NAMES | {_key(name) for name in wanted if not name.isdigit()}
+    header_names = (
+        _TEXT_NAMES | _LABEL_NAMES | {_key(name) for name in wanted if not name.isdigit()}
+    )
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     start = next((i for i, row in enumerate(rows[:_TITLE_ROWS]) if _filled(row) > 1), 0)
     first, rest = rows[start], rows[start + 1 :]

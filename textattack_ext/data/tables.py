@@ -53,7 +53,9 @@ def _delimited_rows(path: Path) -> list[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     delimiter = max(_DELIMITERS, key=lambda mark: _regularity(text[:_SAMPLE_CHARACTERS], mark))
     # TSV writers often leave quotation marks unescaped, which only QUOTE_NONE can read.
-    for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE) if delimiter == "\t" else (csv.QUOTE_MINIMAL,):
+    for quoting in (
+        (csv.QUOTE_MINIMAL, csv.QUOTE_NONE) if delimiter == "\t" else (csv.QUOTE_MINIMAL,)
+    ):
         reader = csv.reader(
             io.StringIO(text, newline=None),
             delimiter=delimiter,

@@ -77,13 +77,17 @@ def load_model(auto_class: Any, name: str, option: str) -> tuple[Any, Any]:
             output_loading_info=True,
             **(label_config(classes) if base and classes else {}),
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(base or name, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            base or name, trust_remote_code=False
+        )
         if base:
             from peft import PeftModel
 
             model = PeftModel.from_pretrained(model, name).merge_and_unload()
         elif report["missing_keys"]:
-            raise ValueError(f"It is not trained for this task: {min(report['missing_keys'])} is missing.")
+            raise ValueError(
+                f"It is not trained for this task: {min(report['missing_keys'])} is missing."
+            )
     return model.to(best_device()).eval(), tokenizer
 
 

@@ -1,0 +1,70 @@
+"""Which words and sentences of a candidate correspond to which of its original."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+
+from rapidfuzz.distance import Levenshtein
+
+from textattack_ext.sentences import sentence_spans
+
+_TOKEN = re.compile(r"\w+|\S")
+_TRAILING_BREAKS = re.compile(r"(?:\s|<br\s*/?>|</p>)*+\Z", re.IGNORECASE)
+
+
+def align_words(original: Sequence[str], candidate: Sequence[str]) -> list[int]:
+    """For each original word, the index of the word that stands in its place, or -1."""
+    positions = [-1] * len(original)
+    for tag, start, end, new_start, _ in Levenshtein.opcodes(original, candidate):
+        if tag in ("equal", "replace"):
+            positions[start:end] = range(new_start, new_start + end - start)
+    return positions
+
+
+def changed_sentences(original: str, candidate: str) -> list[tuple[str, str]]:
+    """Each sentence of the original that differs, with the part of the candidate that replaces it.
+
+    Every character of the candidate belongs to some sentence, so no edit goes unseen.
+    """
+    cuts = [start for start, _ in sentence_spans(original)[1:]]
+    new_cuts = _carry_over(cuts, original, candidate) if cuts else []
+    pairs = zip(_pieces(original, cuts), _pieces(candidate, new_cuts), strict=True)
+    return [_without_shared_breaks(old, new) for old, new in pairs if old != new]
+
+
+def _carry_over(cuts: list[int], original: str, candidate: str) -> list[int]:
+    """The candidate's offsets that match sentence starts in the original."""
+    own_cuts = [start for start, _ in sentence_spans(candidate)[1:]]
+    if (
+        len(own_cuts) == len(cuts)
+        and _after_stops(original, cuts)
+        and _after_stops(candidate, own_cuts)
+    ):
+        return own_cuts
+    old, new = list(_TOKEN.finditer(original)), list(_TOKEN.finditer(candidate))
+    # How many candidate tokens the first n original ones account for. Words put in at a
+    # boundary thus go to the sentence that follows it.
+    consumed = [0]
+    for position in align_words([token[0] for token in old], [token[0] for token in new]):
+        consumed.append(max(consumed[-1], position + 1))
+    ends = [token.end() for token in old]
+    starts = [token.start() for token in new] + [len(candidate)]
+    return [starts[consumed[bisect_right(ends, cut)]] for cut in cuts]
+
+
+def _after_stops(text: str, cuts: list[int]) -> bool:
+    """False if a long run was cut: such a cut moves when the words before it change."""
+    return not any(re.search(r"[\w,;:] ?\Z", text[max(0, cut - 2) : cut]) for cut in cuts)
+
+
+def _pieces(text: str, cuts: list[int]) -> list[str]:
+    return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
+
+
+def _without_shared_breaks(old: str, new: str) -> tuple[str, str]:
+    match = _TRAILING_BREAKS.search(old)
+    breaks = match[0] if match else ""
+    return (
+        (old.removesuffix(breaks), new.removesuffix(breaks)) if new.endswith(breaks) else (old, new)
+    )

@@ -1,0 +1,45 @@
+"""Native TextAttack components, which combine with stock ones."""
+
+from textattack_ext.components.attack import CheckedAttack
+from textattack_ext.components.constraints import (
+    ColumnModification,
+    SharedConstraints,
+    StopwordModificationAnyCase,
+    VictimWindowModification,
+    WholeWordModification,
+)
+from textattack_ext.components.dataset import load_dataset
+from textattack_ext.components.generative_search import GenerativeSearch
+from textattack_ext.components.goals import SurrogateEnsembleGoal, VictimGoal
+from textattack_ext.components.greybox_search import GreyBoxSearch
+from textattack_ext.components.paraphrase import SentenceParaphrase
+from textattack_ext.components.stock_searches import BoundedIGA, BoundedWordSwapWIR
+from textattack_ext.components.victim import Victim
+from textattack_ext.components.word_swaps import (
+    WordSwapLookalike,
+    WordSwapNeighbours,
+    WordSwapPaddedMaskedLM,
+    WordSwapWordNetInContext,
+)
+
+__all__ = [
+    "BoundedIGA",
+    "BoundedWordSwapWIR",
+    "CheckedAttack",
+    "ColumnModification",
+    "GenerativeSearch",
+    "GreyBoxSearch",
+    "SentenceParaphrase",
+    "SharedConstraints",
+    "StopwordModificationAnyCase",
+    "SurrogateEnsembleGoal",
+    "Victim",
+    "VictimGoal",
+    "VictimWindowModification",
+    "WholeWordModification",
+    "WordSwapLookalike",
+    "WordSwapNeighbours",
+    "WordSwapPaddedMaskedLM",
+    "WordSwapWordNetInContext",
+    "load_dataset",
+]

@@ -1,0 +1,150 @@
+"""The shared constraint set, and the rules on which words may change."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+from textattack.constraints import Constraint, PreTransformationConstraint
+from textattack.constraints.pre_transformation import StopwordModification
+from textattack.models.wrappers import ModelWrapper
+from textattack.shared import AttackedText
+from textattack.shared.validators import transformation_consists_of_word_swaps
+from textattack.transformations import Transformation
+
+from textattack_ext.components.text import ExactText
+from textattack_ext.components.victim import Victim
+from textattack_ext.config import GateSettings
+from textattack_ext.errors import InputError
+from textattack_ext.validity import Gates, Verdict
+
+_MARKUP = re.compile(
+    r"""</?[A-Za-z][\w-]*(?:\s+[\w-]+=(?:"[^"]*"|'[^']*'|[^\s<>]+))*\s*/?>"""
+    r"|&#?\w+;|(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.-]+"
+)
+
+
+class SharedConstraints(Constraint):
+    """The five gates. Each candidate's verdict is noted in `attack_attrs["gates"]`."""
+
+    def __init__(self, gates: Gates | GateSettings | None = None) -> None:
+        super().__init__(compare_against_original=True)
+        self.gates = gates if isinstance(gates, Gates) else Gates.load(gates or GateSettings())
+        # Candidates refused by each gate since the cache was last cleared.
+        self.refusals: Counter[str] = Counter()
+        self.acceptability = (
+            "relative" if self.gates.settings.relative_acceptability else "absolute"
+        )
+
+    def verdicts(self, texts: Sequence[AttackedText], original: AttackedText) -> list[Verdict]:
+        return self.gates.check(original.tokenizer_input, [text.tokenizer_input for text in texts])
+
+    def call_many(
+        self, transformed_texts: list[AttackedText], reference_text: AttackedText
+    ) -> list[AttackedText]:
+        # The stock method passes whatever it cannot trace to a transformation that it knows.
+        return self._check_constraint_many(transformed_texts, reference_text)
+
+    def _check_constraint_many(
+        self, transformed_texts: list[AttackedText], reference_text: AttackedText
+    ) -> list[AttackedText]:
+        passed = []
+        verdicts = self.verdicts(transformed_texts, reference_text)
+        for text, verdict in zip(transformed_texts, verdicts, strict=True):
+            text.attack_attrs["gates"] = verdict
+            if verdict.failed_gate:
+                self.refusals[verdict.failed_gate] += 1
+            else:
+                passed.append(text)
+        return passed
+
+    def _check_constraint(
+        self, transformed_text: AttackedText, reference_text: AttackedText
+    ) -> bool:
+        return bool(self._check_constraint_many([transformed_text], reference_text))
+
+    def clear_cache(self) -> None:
+        self.refusals.clear()
+        self.gates.clear_cache()
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["acceptability"]
+
+
+class StopwordModificationAnyCase(StopwordModification):
+    """The stock constraint protects `it`, but not `It`."""
+
+    def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
+        return {
+            i for i, word in enumerate(current_text.words) if word.lower() not in self.stopwords
+        }
+
+
+class WholeWordModification(PreTransformationConstraint):
+    """Protects what TextAttack takes for words but is not: numbers, parts of tags and addresses,
+    and the pieces into which it cuts `don’t` or a decomposed `café`."""
+
+    def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
+        exact = ExactText.of(current_text)
+        text = exact.text
+        markup = {
+            index for match in _MARKUP.finditer(text) for index in exact.words_in(match.span())
+        }
+        return {
+            index
+            for index, (start, end) in enumerate(exact.word_spans)
+            if index not in markup
+            and any(character.isalpha() for character in text[start:end])
+            and not _continues(text[end : end + 2])
+            and not _continues(text[max(0, start - 2) : start][::-1])
+        }
+
+    def check_compatibility(self, transformation: Transformation) -> bool:
+        return bool(transformation_consists_of_word_swaps(transformation))
+
+
+def _continues(outward: str) -> bool:
+    """Whether the characters next to a word, read away from it, belong to the same word."""
+    first = outward[1:2] if outward[:1] in ("’", "ʼ", "\u00ad") else outward[:1]
+    if not first or unicodedata.name(first, "").startswith(("CJK", "VARIATION")):
+        return False
+    return unicodedata.category(first)[0] in "LM"
+
+
+class VictimWindowModification(PreTransformationConstraint):
+    """Leaves alone the words that lie past the point where the victim stops reading."""
+
+    def __init__(self, victim: ModelWrapper) -> None:
+        self.victim = Victim.of(victim)
+
+    def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
+        exact = ExactText.of(current_text)
+        read = zip(exact.field_spans, self.victim.characters_read(exact.fields), strict=True)
+        return {
+            index for (start, _), count in read for index in exact.words_in((start, start + count))
+        }
+
+
+class ColumnModification(PreTransformationConstraint):
+    """Protects named columns of a pair task; by default, one called `premise`."""
+
+    def __init__(self, protect: str | Sequence[str] | None = None) -> None:
+        self.protect = [protect] if isinstance(protect, str) else protect
+
+    def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
+        exact = ExactText.of(current_text)
+        columns = [column.casefold() for column in exact.column_labels]
+        protected = {column.casefold() for column in self.protect or ()}
+        if unknown := protected - set(columns):
+            raise InputError(f"protect names {min(unknown)!r}, but the columns are {columns}.")
+        if self.protect is None and len(columns) > 1:
+            protected = {"premise"}
+        return {
+            index
+            for column, span in zip(columns, exact.field_spans, strict=True)
+            if column not in protected
+            for index in exact.words_in(span)
+        }
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["protect"] if self.protect else []

@@ -1,0 +1,84 @@
+"""The first paper's attack: generate a set of candidates, and try the valid ones in order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from textattack.goal_function_results import GoalFunctionResult
+from textattack.search_methods import SearchMethod
+
+from textattack_ext.components.ledger import Ledger
+from textattack_ext.components.text import ExactText
+from textattack_ext.errors import require_count
+from textattack_ext.explain import LeaveOneOut
+
+# At most this share of the budget goes to finding the important sentences.
+_RANKING_SHARE = 1 / 3
+# A sentence leaves queries for this many more, if the text has them.
+_SENTENCES_IN_RESERVE = 2
+
+
+class GenerativeSearch(SearchMethod):
+    """Rewrites sentences in place, most important first, each on top of the best text so far.
+
+    A later round rewrites again the sentences whose last rewrite weakened the victim. With
+    `keep_all`, the set that holds the first success is tried to its end, and
+    `attack_attrs["successes"]` lists every text in it that fooled the victim.
+    """
+
+    def __init__(self, *, rounds: int = 2, keep_all: bool = False) -> None:
+        require_count("rounds", rounds)
+        self.rounds = rounds
+        self.keep_all = keep_all
+
+    def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
+        ledger = Ledger(self.goal_function, initial_result)
+        # Generating costs time even when nothing valid comes of it, so the budget bounds it too.
+        pending = self._sentences_by_importance(ledger)[: ledger.left]
+        for _ in range(self.rounds):
+            helped = []
+            for position, words in enumerate(pending):
+                if ledger.over:
+                    break
+                before, waiting = ledger.best, len(pending) - position - 1
+                share = max(1, ledger.left // (1 + min(waiting, _SENTENCES_IN_RESERVE)))
+                self._rewrite(ledger, words, share)
+                if ledger.best is not before:
+                    helped.append(words)
+            pending = helped
+        successes = [result.attacked_text.tokenizer_input for result in ledger.successes]
+        return ledger.conclude(successes=successes)
+
+    def _rewrite(self, ledger: Ledger, original_words: list[int], share: int) -> None:
+        current = ExactText.of(ledger.best.attacked_text)
+        moved = current.attack_attrs["original_index_map"]
+        candidates = self.get_transformations(
+            current,
+            original_text=ledger.original,
+            indices_to_modify=[int(moved[index]) for index in original_words if moved[index] >= 0],
+        )
+        candidates.sort(key=lambda candidate: candidate.attack_attrs.get("rank", 0))
+        for tried, candidate in enumerate(map(ExactText.of, candidates)):
+            if not (ledger.successes and self.keep_all) and (ledger.over or tried >= share):
+                break
+            ledger.attempt(candidate)
+
+    def _sentences_by_importance(self, ledger: Ledger) -> list[list[int]]:
+        """The changeable words of each sentence, by how much the victim misses the sentence."""
+        text = ledger.original
+        allowed = set(self.get_indices_to_order(text)[1])
+        spans = [span for span in text.sentences if not allowed.isdisjoint(text.words_in(span))]
+
+        def score(deletions: Sequence[frozenset[int]]) -> np.ndarray:
+            return ledger.probe([[(spans[index], "") for index in gone] for gone in deletions])
+
+        if len(spans) > 1 and (samples := int(ledger.left * _RANKING_SHARE)) > 1:
+            weights = LeaveOneOut()(len(spans), score, max_samples=samples)
+            spans = [spans[index] for index in np.argsort(-weights, kind="stable")]
+        return [sorted(allowed.intersection(text.words_in(span))) for span in spans]
+
+    @property
+    def is_black_box(self) -> bool:
+        return True
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["rounds", "keep_all"]

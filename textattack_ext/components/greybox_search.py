@@ -1,0 +1,63 @@
+"""The second paper's attack: rank words by an explainer, swap them, let surrogates vote."""
+
+from textattack.goal_function_results import GoalFunctionResult
+from textattack.search_methods import SearchMethod
+from textattack.shared.validators import transformation_consists_of_word_swaps
+from textattack.transformations import Transformation
+
+from textattack_ext.components.greybox_run import GreyBoxRun
+from textattack_ext.components.ledger import Ledger
+from textattack_ext.config import MODES
+from textattack_ext.errors import require_choice, require_count
+from textattack_ext.explain import Explainer, Lime
+
+_HOMOGLYPH_SHARE = 1 / 4
+
+
+class GreyBoxSearch(SearchMethod):
+    """Swaps 1, 2, … `max_swaps` words, and shows the victim what the surrogates like best.
+
+    The default mode then goes on with the victim's feedback. `mode="paper"` sends only what
+    carries the vote, and learns nothing from the victim. Under a goal function without
+    surrogates, the explainer runs on the victim, and its samples count as queries.
+    """
+
+    def __init__(
+        self,
+        explainer: Explainer | None = None,
+        *,
+        mode: str = "default",
+        max_swaps: int = 6,
+        homoglyphs: bool = False,
+    ) -> None:
+        require_choice("mode", mode, MODES)
+        require_count("max_swaps", max_swaps)
+        self.explainer = explainer or Lime()
+        self.mode = mode
+        self.max_swaps = max_swaps
+        self.homoglyphs = homoglyphs
+
+    def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
+        ledger = Ledger(self.goal_function, initial_result)
+        if self.homoglyphs:
+            ledger.reserved = max(1, int(ledger.left * _HOMOGLYPH_SHARE))
+        run = GreyBoxRun(self, ledger, paper=self.mode == "paper")
+        run.rank_words(self.explainer)
+        if run.has_surrogates:
+            run.follow_surrogates(self.max_swaps)
+        if self.mode != "paper" or not run.has_surrogates:
+            run.follow_victim(self.max_swaps)
+        if self.homoglyphs:
+            ledger.reserved = 0
+            run.add_homoglyphs()
+        return ledger.conclude(**run.details())
+
+    def check_transformation_compatibility(self, transformation: Transformation) -> bool:
+        return bool(transformation_consists_of_word_swaps(transformation))
+
+    @property
+    def is_black_box(self) -> bool:
+        return True
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["explainer", "mode", "max_swaps", "homoglyphs"]

@@ -1,0 +1,74 @@
+"""A transformation that rewrites a sentence in place."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from textattack.shared import AttackedText
+from textattack.transformations import Transformation
+
+from textattack_ext.components.text import ExactText
+from textattack_ext.config import BASE_POLICY
+from textattack_ext.errors import require_choice, require_count
+from textattack_ext.models.decoding import DECODERS
+from textattack_ext.models.paraphraser import Paraphraser
+
+
+class SentenceParaphrase(Transformation):
+    """Rewrites, one at a time, each sentence that holds a word that may change.
+
+    `attack_attrs["rank"]` keeps the decoder's order, which TextAttack's filter discards.
+    """
+
+    def __init__(
+        self,
+        policy: str | Paraphraser = BASE_POLICY,
+        *,
+        decoder: str = "beam",
+        candidates: int = 48,
+        max_tokens: int | None = None,
+    ) -> None:
+        require_choice("decoder", decoder, DECODERS)
+        require_count("candidates", candidates)
+        self.paraphraser = Paraphraser.load(policy) if isinstance(policy, str) else policy
+        self.policy = policy if isinstance(policy, str) else policy.model.name_or_path
+        self.decoder = decoder
+        self.candidates = candidates
+        self.max_tokens = max_tokens
+        untrained = ", a base model that was never trained to attack" * (self.policy == BASE_POLICY)
+        self.note = f"Policy: {self.policy}{untrained}."
+
+    def _get_transformations(
+        self, current_text: AttackedText, indices_to_modify: Iterable[int]
+    ) -> list[ExactText]:
+        text, allowed, rewritten = ExactText.of(current_text), set(indices_to_modify), []
+        for start, end in text.sentences:
+            if allowed.isdisjoint(text.words_in((start, end))):
+                continue
+            rewrites = self.paraphraser(
+                text.text[start:end],
+                decoder=self.decoder,
+                count=self.candidates,
+                max_tokens=self.max_tokens,
+                seed=np.random.randint(2**31),
+            )
+            for rank, rewrite in enumerate(rewrites):
+                candidate = text.edited([((start, end), rewrite)])
+                candidate.attack_attrs["rank"] = rank
+                if candidate.words:
+                    _mark_a_position(candidate, text.words_in((start, end)).start)
+                    rewritten.append(candidate)
+        return rewritten
+
+    @property
+    def deterministic(self) -> bool:
+        return self.decoder != "sampling"
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["policy", "decoder", "candidates"]
+
+
+def _mark_a_position(candidate: ExactText, sentence_start: int) -> None:
+    """A rewrite may only drop words or punctuation, but stock constraints need a changed index."""
+    if not candidate.attack_attrs["newly_modified_indices"]:
+        for key in ("newly_modified_indices", "modified_indices"):
+            candidate.attack_attrs[key].add(min(sentence_start, candidate.num_words - 1))

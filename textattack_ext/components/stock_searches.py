@@ -1,0 +1,42 @@
+"""TextAttack's own searches, with the same results but no work that the budget would discard."""
+
+import math
+from typing import Any
+
+from textattack.goal_function_results import GoalFunctionResult
+from textattack.search_methods import GreedyWordSwapWIR, ImprovedGeneticAlgorithm, PopulationMember
+
+
+class BoundedWordSwapWIR(GreedyWordSwapWIR):
+    """Ranks words by deletion, building no more probes than can be sent."""
+
+    def __init__(self) -> None:
+        super().__init__(wir_method="delete")
+
+    def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
+        budget = self.goal_function.query_budget
+        self.truncate_words_to = None if math.isinf(budget) else budget
+        return super().perform_search(initial_result)
+
+
+class BoundedIGA(ImprovedGeneticAlgorithm):
+    """IGA with Table 8's settings. Crossover children must pass the constraints too."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            pop_size=60, max_iters=20, max_replace_times_per_index=5, post_crossover_check=True
+        )
+
+    def _perturb(
+        self, pop_member: PopulationMember, original_result: GoalFunctionResult, index: Any = None
+    ) -> PopulationMember:
+        if self._search_over:
+            return pop_member
+        # The stock loop retries a fixed word that has no candidates once for each other word.
+        if index and not self.get_transformations(
+            pop_member.attacked_text,
+            original_text=original_result.attacked_text,
+            indices_to_modify=[index],
+        ):
+            return pop_member
+        return super()._perturb(pop_member, original_result, index=index)

@@ -1,0 +1,177 @@
+"""Transformations that replace one word and leave every other character alone."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import transformers
+from textattack.shared import AttackedText, WordEmbedding
+from textattack.shared.utils import words_from_text
+from textattack.transformations import WordSwap, WordSwapMaskedLM
+
+from textattack_ext.components.text import ExactText
+from textattack_ext.config import MASKED_LM
+from textattack_ext.errors import InputError, require_count
+from textattack_ext.lexicon import wordnet
+from textattack_ext.lexicon.neighbours import Neighbours, load_neighbours
+from textattack_ext.lexicon.spelling import match_case
+from textattack_ext.models.loading import load_model
+from textattack_ext.models.masked_lm import MaskedLM, Slot
+
+_CONTEXT_CHARACTERS = 120
+# Cyrillic letters that common fonts draw exactly like the Latin ones.
+_LOOKALIKES = {"i": "і", "o": "о", "e": "е", "a": "а", "c": "с", "s": "ѕ", "p": "р"}
+
+
+class _ExactWordSwap(WordSwap):
+    def _get_transformations(
+        self, current_text: AttackedText, indices_to_modify: Iterable[int]
+    ) -> list[ExactText]:
+        text, indices = ExactText.of(current_text), sorted(indices_to_modify)
+        return [
+            text.replace_word_at_index(index, word)
+            for index, words in zip(indices, self._replacements(text, indices), strict=True)
+            for word in dict.fromkeys(words)
+            if word != text.words[index] and words_from_text(word) == [word]
+        ]
+
+    def _replacements(self, text: ExactText, indices: list[int]) -> list[list[str]]:
+        return [self._get_replacement_words(text.words[index]) for index in indices]
+
+
+class WordSwapWordNetInContext(_ExactWordSwap):
+    """WordNet synonyms that keep a word's sense, case and inflection. Names are left alone."""
+
+    def __init__(
+        self,
+        masked_lm: str | MaskedLM = MASKED_LM,
+        *,
+        max_candidates: int = 8,
+        max_strain: float = wordnet.MAX_STRAIN,
+    ) -> None:
+        super().__init__()
+        require_count("max_candidates", max_candidates)
+        self.masked_lm = MaskedLM.load(masked_lm) if isinstance(masked_lm, str) else masked_lm
+        self.max_candidates = max_candidates
+        self.max_strain = max_strain
+        wordnet.relatives("load")  # read the corpus now, not during the first example
+
+    def _replacements(self, text: ExactText, indices: list[int]) -> list[list[str]]:
+        slots = {index: _slot(text, index) for index in indices if not _is_name(text, index)}
+        found = wordnet.synonyms_in_context(list(slots.values()), self.masked_lm, self.max_strain)
+        synonyms = dict(zip(slots, found, strict=True))
+        return [synonyms.get(index, [])[: self.max_candidates] for index in indices]
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["max_candidates", "max_strain"]
+
+
+def _slot(text: ExactText, index: int) -> Slot:
+    start, end = text.word_spans[index]
+    field_start, field_end = next(span for span in text.field_spans if end <= span[1])
+    left, right = start - _CONTEXT_CHARACTERS, end + _CONTEXT_CHARACTERS
+    before, after = (
+        text.text[max(left, field_start) : start],
+        text.text[end : min(right, field_end)],
+    )
+    # A cut in the middle of a word would leave a fragment at the edge.
+    before = before.partition(" ")[2] if left > field_start else before
+    after = after.rpartition(" ")[0] if right < field_end else after
+    return Slot(before, text.words[index], after)
+
+
+def _is_name(text: ExactText, index: int) -> bool:
+    """Capitalised inside a sentence that is not a headline."""
+    if not text.words[index].istitle():
+        return False
+    start = text.word_spans[index][0]
+    sentence = text.words_in(next(span for span in text.sentences if start < span[1]))
+    words = [text.words[position] for position in sentence]
+    headline = not any(word.islower() and len(word) > 3 for word in words)
+    return index != sentence.start and not headline
+
+
+class WordSwapNeighbours(_ExactWordSwap):
+    """Nearest neighbours in TextAttack's counter-fitted vectors, or in a file that you name."""
+
+    def __init__(self, synonyms: str | Path | None = None, *, max_candidates: int = 50) -> None:
+        super().__init__()
+        require_count("max_candidates", max_candidates)
+        self.max_candidates = max_candidates
+        self.neighbours: Neighbours = load_neighbours(synonyms) if synonyms else _CounterFitted()
+        self.synonyms = self.neighbours.source
+        self.note = f"Synonyms: {self.synonyms}."
+
+    def _get_replacement_words(self, word: str) -> list[str]:
+        neighbours = self.neighbours(word.lower(), self.max_candidates)
+        return [match_case(neighbour, word) for neighbour in neighbours if neighbour]
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["max_candidates", "synonyms"]
+
+
+class _CounterFitted:
+    source = "TextAttack's counter-fitted vectors"
+
+    def __init__(self) -> None:
+        try:
+            self._embedding = WordEmbedding.counterfitted_GLOVE_embedding()
+        except Exception as error:  # TextAttack raises the bare class when its host refuses
+            raise InputError(
+                f"Cannot fetch {self.source} ({type(error).__name__}). "
+                "Name a neighbour table or a vector file with synonyms='FILE'."
+            ) from error
+
+    def __call__(self, word: str, count: int) -> list[str]:
+        try:
+            nearest = self._embedding.nearest_neighbours(self._embedding.word2index(word), count)
+        except KeyError:
+            return []
+        return [self._embedding.index2word(index) for index in nearest]
+
+
+class WordSwapPaddedMaskedLM(WordSwapMaskedLM):
+    """BAE's stock swap, padded to the longest text instead of 512 tokens, and keeping case."""
+
+    def __init__(self, masked_lm: str = MASKED_LM, *, max_candidates: int = 50) -> None:
+        require_count("max_candidates", max_candidates)
+        model, tokenizer = load_model(transformers.AutoModelForMaskedLM, masked_lm, "masked_lm")
+        super().__init__("bae", model, tokenizer, max_candidates=max_candidates)
+        self.masked_lm_name = masked_lm
+
+    def _encode_text(self, text: str | list[str]) -> Any:
+        return self._lm_tokenizer(
+            text,
+            max_length=self.max_length,
+            truncation=True,
+            padding="longest",
+            return_tensors="pt",
+        ).to(self._language_model.device)
+
+    def _get_transformations(
+        self, current_text: AttackedText, indices_to_modify: Iterable[int]
+    ) -> list[ExactText]:
+        return super()._get_transformations(ExactText.of(current_text), indices_to_modify)
+
+    def _bae_replacement_words(
+        self, current_text: AttackedText, indices_to_modify: Sequence[int]
+    ) -> list[list[str]]:
+        proposals = super()._bae_replacement_words(current_text, indices_to_modify)
+        # Beyond ASCII, a byte-level token is not a spelling: `é` is written `Ã©`.
+        return [
+            list(
+                dict.fromkeys(
+                    match_case(word, current_text.words[index])
+                    for token in tokens
+                    if (word := token.strip("Ġ")) and word.isascii()
+                )
+            )
+            for index, tokens in zip(indices_to_modify, proposals, strict=True)
+        ]
+
+
+class WordSwapLookalike(_ExactWordSwap):
+    """Writes one letter of a word, wherever it occurs in it, as its homoglyph."""
+
+    def _get_replacement_words(self, word: str) -> list[str]:
+        return [word.replace(letter, lookalike) for letter, lookalike in _LOOKALIKES.items()]

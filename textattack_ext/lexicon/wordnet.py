@@ -1,0 +1,141 @@
+"""WordNet synonyms in the sense, part of speech and inflection that a word has in its context.
+
+No tagger is needed. A masked language model ranks the words of every sense in the slot, and a
+word is kept if it ranks high and the shared sense is a usual one for both words.
+"""
+
+import functools
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from textattack_ext.lexicon.spelling import match_case, suits_article
+from textattack_ext.models.masked_lm import MaskedLM, Slot
+
+# The most strain that a synonym may have: its rank in the slot over its closeness to the word.
+MAX_STRAIN = 120.0
+_SIMILAR_SYNSET_DISCOUNT = 0.5
+_PARTS_OF_SPEECH = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
+_BASE_TAGS = {"NOUN": "NN", "VERB": "VB", "ADJ": "JJ", "ADV": "RB"}
+_OFFENSIVE_USAGES = {"obscenity.n.02", "ethnic_slur.n.01", "disparagement.n.01"}
+
+
+class Relative(NamedTuple):
+    word: str
+    # The Penn tag under which the word and this relative are alike, such as NNS.
+    tag: str
+    # From 0 to 1: the geometric mean of how often each of the two words has the shared sense.
+    closeness: float
+
+
+def synonyms_in_context(
+    slots: Sequence[Slot], language_model: MaskedLM, max_strain: float = MAX_STRAIN
+) -> list[list[str]]:
+    """For each slot, the synonyms that fit it, best first and in the word's own case."""
+    options = [
+        [
+            relative._replace(word=match_case(relative.word, slot.word))
+            for relative in relatives(slot.word.lower())
+            if suits_article(slot.before, relative.word)
+        ]
+        for slot in slots
+    ]
+    asked = [index for index, found in enumerate(options) if found]
+    ranks = language_model.substitute_ranks(
+        [slots[index] for index in asked],
+        [sorted({relative.word for relative in options[index]}) for index in asked],
+    )
+    synonyms: list[list[str]] = [[] for _ in slots]
+    for index, slot_ranks in zip(asked, ranks, strict=True):
+        strains = _likeliest_reading(options[index], slot_ranks)
+        synonyms[index] = [
+            w for w in sorted(strains, key=strains.__getitem__) if strains[w] <= max_strain
+        ]
+    return synonyms
+
+
+def _likeliest_reading(options: list[Relative], ranks: dict[str, int]) -> dict[str, float]:
+    """The strain of each relative under the one tag whose relatives fit the slot best."""
+    by_tag: dict[str, dict[str, float]] = defaultdict(dict)
+    for word, tag, closeness in options:
+        if word in ranks:
+            by_tag[tag][word] = min((ranks[word] + 1) / closeness, by_tag[tag].get(word, math.inf))
+    return max(
+        by_tag.values(), key=lambda strains: sum(1 / s for s in strains.values()), default={}
+    )
+
+
+@functools.lru_cache(maxsize=2**14)
+def relatives(word: str) -> tuple[Relative, ...]:
+    """Everything that WordNet offers for a lower-case word, inflected like it."""
+    readings = list(_readings(word))
+    uses = sum(_uses(sense) for _, _, senses in readings for sense in senses)
+    found = []
+    for part, tags, senses in readings:
+        for sense in senses:
+            for name, share, discount in _sense_mates(sense, part):
+                closeness = discount * math.sqrt(share * _uses(sense) / uses)
+                forms = ((_inflect(name, part, tag), tag) for tag in tags)
+                found += [
+                    Relative(form, tag, closeness) for form, tag in forms if form not in ("", word)
+                ]
+    return tuple(found)
+
+
+def _sense_mates(sense: Any, part: str) -> Iterator[tuple[str, float, float]]:
+    """Words of this sense or a similar one, each with the share of its uses that have it."""
+    own = sense.synset()
+    for synset in [own, *sorted(own.similar_tos())]:
+        if _OFFENSIVE_USAGES & {usage.name() for usage in synset.usage_domains()}:
+            continue
+        for lemma in synset.lemmas():
+            name = lemma.name()
+            if name.isalpha() and name.islower() and name != sense.name():
+                share = _uses(lemma) / sum(map(_uses, _senses(name, part)))
+                yield name, share, 1.0 if synset == own else _SIMILAR_SYNSET_DISCOUNT
+
+
+def _readings(word: str) -> Iterator[tuple[str, list[str], list[Any]]]:
+    """Each part of speech that the word can have, with its inflection tags and its senses."""
+    import lemminflect
+
+    lemmas = lemminflect.getAllLemmas(word)
+    for part in _PARTS_OF_SPEECH:
+        for lemma in lemmas.get(part, (word,)):
+            forms = lemminflect.getAllInflections(lemma, part)
+            tags = [tag for tag, spellings in forms.items() if word in spellings]
+            if "VBD" in tags and "VBN" not in forms:
+                tags.append("VBN")  # listed only where it differs from the past tense
+            if lemma == word and part != "VERB":
+                # Mass nouns are listed as their own plurals, and some adjectives not at all.
+                tags = [_BASE_TAGS[part]]
+            if tags and (senses := _senses(lemma, part)):
+                yield part, tags, senses
+
+
+def _inflect(lemma: str, part: str, tag: str) -> str:
+    """A dictionary form, or nothing: rules would invent `unspoiltest`."""
+    import lemminflect
+
+    if tag == _BASE_TAGS[part]:
+        return lemma
+    return next(iter(lemminflect.getInflection(lemma, tag, inflect_oov=False)), "")
+
+
+@functools.lru_cache(maxsize=2**15)
+def _senses(lemma: str, part: str) -> list[Any]:
+    from nltk.corpus import wordnet
+
+    return [s for s in wordnet.lemmas(lemma, _PARTS_OF_SPEECH[part]) if s.name() == lemma]
+
+
+_USES: dict[str, float] = {}
+
+
+def _uses(sense: Any) -> float:
+    """How often the sense was tagged in WordNet's corpus, smoothed for those never seen."""
+    # NLTK searches a file for each count, and its lemmas compare equal by spelling alone.
+    if sense.key() not in _USES:
+        _USES[sense.key()] = sense.count() + 0.5
+    return _USES[sense.key()]

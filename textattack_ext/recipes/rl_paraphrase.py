@@ -1,0 +1,45 @@
+"""A Constraint-Enforcing Reward for Adversarial Attacks on Text Classifiers."""
+
+from typing import Any
+
+from textattack.models.wrappers import ModelWrapper
+from textattack.shared import logger
+
+from textattack_ext import components
+from textattack_ext.config import BASE_POLICY, DEFAULT_QUERY_BUDGET, MODES, PAPER_POLICY
+from textattack_ext.errors import require_choice
+from textattack_ext.models.paraphraser import Paraphraser
+from textattack_ext.recipes.base import SharedOptions, SharedRecipe
+
+_PAPER_MAX_TOKENS = 48
+
+
+class RlParaphrase(SharedRecipe):
+    """A T5 policy writes candidates, the gates sift them, and the victim sees the rest in order."""
+
+    @classmethod
+    def build(
+        cls,
+        model_wrapper: ModelWrapper,
+        *,
+        mode: str | None = None,
+        policy: str | Paraphraser | None = None,
+        decoder: str = "beam",
+        candidates: int = 48,
+        keep_all: bool = False,
+        **shared: Any,
+    ) -> components.CheckedAttack:
+        options = SharedOptions(**shared)
+        mode, as_published = mode or options.preset, options.preset == "paper"
+        require_choice("mode", mode, MODES)
+
+        paraphrase = components.SentenceParaphrase(
+            policy or (PAPER_POLICY if as_published else BASE_POLICY),
+            decoder=decoder,
+            candidates=candidates,
+            max_tokens=_PAPER_MAX_TOKENS if as_published else None,
+        )
+        logger.info(paraphrase.note)
+        search = components.GenerativeSearch(rounds=1 if mode == "paper" else 2, keep_all=keep_all)
+        goal = components.VictimGoal(model_wrapper, query_budget=DEFAULT_QUERY_BUDGET)
+        return cls.assemble(goal, paraphrase, search, options)

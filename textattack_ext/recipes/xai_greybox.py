@@ -1,0 +1,56 @@
+"""A Grey-box Text Attack Framework using Explainable AI."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from textattack.models.wrappers import ModelWrapper
+
+from textattack_ext import components
+from textattack_ext.config import DEFAULT_QUERY_BUDGET, MASKED_LM, SURROGATE_PRESETS
+from textattack_ext.errors import require_choice
+from textattack_ext.explain import Explainer, LeaveOneOut, Lime
+from textattack_ext.models.masked_lm import MaskedLM
+from textattack_ext.models.surrogates import SurrogateSource
+from textattack_ext.recipes.base import SharedOptions, SharedRecipe
+
+
+class XaiGreybox(SharedRecipe):
+    """LIME ranks the words, WordNet swaps them, surrogates vote, and the victim decides."""
+
+    @classmethod
+    def build(
+        cls,
+        model_wrapper: ModelWrapper,
+        *,
+        mode: str | None = None,
+        surrogates: str | Sequence[SurrogateSource] | None = None,
+        classes: Sequence[str] | None = None,
+        explainer: str | Explainer = "lime",
+        lime_samples: int | None = None,
+        max_swaps: int = 6,
+        max_candidates: int = 8,
+        homoglyphs: bool = False,
+        masked_lm: str | MaskedLM = MASKED_LM,
+        **shared: Any,
+    ) -> components.CheckedAttack:
+        options = SharedOptions(**shared)
+        if isinstance(explainer, str):
+            known: dict[str, Explainer] = {
+                "lime": Lime(lime_samples),
+                "leave-one-out": LeaveOneOut(),
+            }
+            require_choice("explainer", explainer, known)
+            explainer = known[explainer]
+        if surrogates is None:
+            surrogates = SURROGATE_PRESETS[options.preset]
+        elif isinstance(surrogates, str | Mapping):
+            surrogates = [surrogates]
+
+        search = components.GreyBoxSearch(
+            explainer, mode=mode or options.preset, max_swaps=max_swaps, homoglyphs=homoglyphs
+        )
+        goal = components.SurrogateEnsembleGoal(
+            model_wrapper, surrogates, classes=classes, query_budget=DEFAULT_QUERY_BUDGET
+        )
+        swaps = components.WordSwapWordNetInContext(masked_lm, max_candidates=max_candidates)
+        return cls.assemble(goal, swaps, search, options)
