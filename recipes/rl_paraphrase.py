@@ -1,5 +1,9 @@
 """For `textattack attack --attack-from-file recipes/rl_paraphrase.py`."""
 
-from textattack_ext.recipes import RlParaphrase
+import textattack_ext
+
+textattack_ext.register()
+
+from textattack_ext.recipes import RlParaphrase  # noqa: E402
 
 attack = RlParaphrase.build

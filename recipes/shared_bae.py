@@ -1,5 +1,9 @@
 """For `textattack attack --attack-from-file recipes/shared_bae.py`."""
 
-from textattack_ext.recipes import SharedBAE
+import textattack_ext
+
+textattack_ext.register()
+
+from textattack_ext.recipes import SharedBAE  # noqa: E402
 
 attack = SharedBAE.build

@@ -1,5 +1,9 @@
 """For `textattack attack --attack-from-file recipes/shared_iga.py`."""
 
-from textattack_ext.recipes import SharedIGA
+import textattack_ext
+
+textattack_ext.register()
+
+from textattack_ext.recipes import SharedIGA  # noqa: E402
 
 attack = SharedIGA.build

@@ -1,5 +1,9 @@
 """For `textattack attack --attack-from-file recipes/shared_textfooler.py`."""
 
-from textattack_ext.recipes import SharedTextFooler
+import textattack_ext
+
+textattack_ext.register()
+
+from textattack_ext.recipes import SharedTextFooler  # noqa: E402
 
 attack = SharedTextFooler.build

@@ -1,5 +1,9 @@
 """For `textattack attack --attack-from-file recipes/xai_greybox.py`."""
 
-from textattack_ext.recipes import XaiGreybox
+import textattack_ext
+
+textattack_ext.register()
+
+from textattack_ext.recipes import XaiGreybox  # noqa: E402
 
 attack = XaiGreybox.build

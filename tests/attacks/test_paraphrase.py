@@ -1,0 +1,73 @@
+from types import SimpleNamespace
+
+import pytest
+from textattack.shared import AttackedText
+from victims import CountingVictim, stubborn
+
+from textattack_ext.models.decoding import DECODERS
+
+TEXT = "The film is good."
+REWRITES = {
+    TEXT: ["This film is good.", "The film is bad.", "The movie is good.", "It is a good movie."],
+    "We arrived late.": ["We came late."],
+}
+
+
+class ScriptedPolicy:
+    model = SimpleNamespace(name_or_path="scripted")
+
+    def __init__(self):
+        self.asked = []
+
+    def __call__(self, sentence, **_):
+        self.asked.append(sentence.strip())
+        return [
+            sentence.replace(sentence.strip(), new) for new in REWRITES.get(sentence.strip(), [])
+        ]
+
+
+def test_valid_candidates_are_tried_in_the_decoders_order_until_one_succeeds(build):
+    victim = CountingVictim({"film": 2})
+    result = build("rl-paraphrase", victim, policy=ScriptedPolicy()).attack(TEXT, 1)
+    assert victim.seen == [TEXT, "This film is good.", "The movie is good."]
+    assert (result.num_queries, result.perturbed_text()) == (3, "The movie is good.")
+
+
+def test_keep_all_keeps_every_success(build):
+    attack = build(
+        "rl-paraphrase", CountingVictim({"film": 2}), policy=ScriptedPolicy(), keep_all=True
+    )
+    assert attack.attack(TEXT, 1).details["successes"] == [
+        "The movie is good.",
+        "It is a good movie.",
+    ]
+
+
+def test_the_most_important_sentence_is_rewritten_in_place(build):
+    policy, review = ScriptedPolicy(), "We arrived late.  {}\nThe end!"
+    result = build("rl-paraphrase", CountingVictim({"film": 2}), policy=policy).attack(
+        review.format(TEXT), 1
+    )
+    assert policy.asked == [TEXT]
+    assert result.perturbed_text() == review.format("The movie is good.")
+    assert result.diff_color("file")[1] == review.format("The [[movie]] is good.")
+
+
+@pytest.mark.parametrize(("mode", "rounds"), [("paper", 1), ("default", 2)])
+def test_only_the_default_mode_rewrites_its_best_candidate_again(build, mode, rounds):
+    policy = ScriptedPolicy()
+    build("rl-paraphrase", CountingVictim({"film": 1}, bias=1), policy=policy, mode=mode).attack(
+        TEXT, 1
+    )
+    assert policy.asked == [TEXT, "The movie is good."][:rounds]
+
+
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_each_decoder_gives_distinct_candidates_with_textattacks_bookkeeping(build, decoder):
+    original = AttackedText("The film has a good story.", {"label_names": ["no", "yes"]})
+    found = build("rl-paraphrase", stubborn(), decoder=decoder).transformation(original)
+    assert len({original.text, *(text.text for text in found)}) == len(found) + 1 > 2
+    for text in found:
+        assert len(text.attack_attrs["original_index_map"]) == original.num_words
+        assert set() < text.attack_attrs["newly_modified_indices"] <= set(range(text.num_words))
+        assert text.attack_attrs["label_names"] == ["no", "yes"]
