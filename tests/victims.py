@@ -6,6 +6,7 @@ import re
 from textattack.models.wrappers import ModelWrapper
 
 CLASSES = ("negative", "positive")
+FIVE_RECIPES = ("xai-greybox", "rl-paraphrase", "shared-textfooler", "shared-bae", "shared-iga")
 
 
 class WordWeights:

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
-from textattack_ext.sentences import sentence_spans
+from textattack_ext.sentences import sentence_spans, trailing_breaks
 
+_WORD = re.compile(r"\w+(?:[-'’]\w+)*|\S")
 _TOKEN = re.compile(r"\w+|\S")
-_TRAILING_BREAKS = re.compile(r"(?:\s|<br\s*/?>|</p>)*+\Z", re.IGNORECASE)
 
 
 def align_words(original: Sequence[str], candidate: Sequence[str]) -> list[int]:
@@ -20,6 +20,11 @@ def align_words(original: Sequence[str], candidate: Sequence[str]) -> list[int]:
         if tag in ("equal", "replace"):
             positions[start:end] = range(new_start, new_start + end - start)
     return positions
+
+
+def word_edit_distance(original: str, candidate: str) -> int:
+    """Words and punctuation marks inserted, deleted or replaced."""
+    return Levenshtein.distance(_WORD.findall(original), _WORD.findall(candidate))
 
 
 def changed_sentences(original: str, candidate: str) -> list[tuple[str, str]]:
@@ -63,8 +68,7 @@ def _pieces(text: str, cuts: list[int]) -> list[str]:
 
 
 def _without_shared_breaks(old: str, new: str) -> tuple[str, str]:
-    match = _TRAILING_BREAKS.search(old)
-    breaks = match[0] if match else ""
+    breaks = trailing_breaks(old)
     return (
         (old.removesuffix(breaks), new.removesuffix(breaks)) if new.endswith(breaks) else (old, new)
     )

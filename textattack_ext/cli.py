@@ -3,7 +3,7 @@
 import logging
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -11,12 +11,113 @@ from typer import Option
 from textattack_ext.config import FitSettings
 from textattack_ext.errors import InputError
 
+EXIT_INCOMPLETE, EXIT_BAD_INPUT, EXIT_RATE_TOO_HIGH = 1, 2, 3
+
+RunFolder = Annotated[Path, typer.Argument(help="The --out folder of a benchmark.")]
+TextColumns = Annotated[
+    list[str] | None, Option("--text-column", help="Name or number from 1. Twice for a pair task.")
+]
+LabelColumn = Annotated[str | None, Option(help="Name or number from 1.")]
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
 
 @app.callback()
 def commands() -> None:
-    """Companion commands. The attacks run from `textattack attack --recipe NAME`."""
+    """Learn how a text classifier can be fooled."""
+
+
+@app.command()
+def benchmark(
+    context: typer.Context,
+    victim: Annotated[
+        str | None, Option(help="Hub id, model folder, scikit-learn file or file.py:name.")
+    ] = None,
+    data: Annotated[
+        str | None, Option(help="CSV, TSV, JSON Lines or Parquet file, or hub data set.")
+    ] = None,
+    out: Annotated[Path | None, Option(help="A new folder, or that of a run to resume.")] = None,
+    attacks: Annotated[
+        str | None,
+        Option(help="Recipes or attack files, as A,B. Default: our two, and shared-bae."),
+    ] = None,
+    num_examples: Annotated[int | None, Option(help="Default: 100. Use -1 for all.")] = None,
+    query_budget: Annotated[
+        int | None, Option(help="Victim queries an example. Default: 100.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="For the sample and the attacks. Default: 0.")] = None,
+    surrogates: Annotated[str | None, Option(help="Models for xai-greybox, as M,M.")] = None,
+    policy: Annotated[str | None, Option(help="Model for rl-paraphrase.")] = None,
+    synonyms: Annotated[str | None, Option(help="Neighbour table or vector file.")] = None,
+    transfer_to: Annotated[str | None, Option(help="Unseen models to try successes on.")] = None,
+    classes: Annotated[str | None, Option(help="The victim's classes, in its order.")] = None,
+    label_map: Annotated[str | None, Option(help="Data label to class, as 0=spam,1=ham.")] = None,
+    text_columns: TextColumns = None,
+    label_column: LabelColumn = None,
+    protect: Annotated[
+        str | None, Option(help="Column of a pair to keep. Default: premise.")
+    ] = None,
+    similarity_model: Annotated[str | None, Option(help="Encoder for the similarity gate.")] = None,
+    fail_above: Annotated[
+        float | None, Option(help="Exit with 3 if the attacks together pass this rate, 0 to 1.")
+    ] = None,
+    preset: Annotated[Path | None, Option(help="TOML file of options. Flags override it.")] = None,
+) -> None:
+    """Compare attacks on your model and data, and write a report."""
+    from textattack_ext.benchmark import BenchmarkSettings
+    from textattack_ext.benchmark import benchmark as run_benchmark
+    from textattack_ext.benchmark.settings import read_preset
+    from textattack_ext.results.summary import problems
+
+    flags = {name: value for name, value in context.params.items() if value not in (None, (), [])}
+    flags.pop("preset", None)
+    options = (read_preset(preset) if preset else {}) | flags
+    out, limit = options.pop("out", None), options.pop("fail_above", None)
+    if encoder := options.pop("similarity_model", None):
+        options["gates"] = options.get("gates", {}) | {"similarity_model": encoder}
+    settings = BenchmarkSettings.from_options(options)
+    if not out:
+        raise InputError("Pass --out, a folder for the results.")
+    if limit is not None and not (isinstance(limit, int | float) and 0 <= limit <= 1):
+        raise InputError(f"--fail-above is a rate from 0 to 1, not {limit!r}.")
+
+    summary = run_benchmark(settings, out)
+    _show(summary, Path(out))
+    if problems(summary):
+        raise typer.Exit(EXIT_INCOMPLETE)
+    if limit is not None and (rate := summary["all_attacks"]["success_rate"]) > limit:
+        print(f"The success rate of {rate:.1%} is above the limit of {limit:.1%}.", file=sys.stderr)
+        raise typer.Exit(EXIT_RATE_TOO_HIGH)
+
+
+@app.command()
+def report(folder: RunFolder) -> None:
+    """Write a run's summary and report again, also for an unfinished run."""
+    from textattack_ext.report import report as write_report
+
+    _show(write_report(folder), folder)
+
+
+@app.command()
+def export(
+    folder: RunFolder,
+    out: Annotated[Path, Option(help="A .csv, .jsonl or .parquet file.")],
+    overwrite: Annotated[bool, Option(help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write a run's successes, with their true labels, for retraining."""
+    from textattack_ext.report import export as write_export
+
+    print(f"Wrote {write_export(folder, out, overwrite=overwrite)} examples to {out}.")
+
+
+def _show(summary: dict[str, Any], folder: Path) -> None:
+    from textattack_ext.report.terminal import print_summary
+    from textattack_ext.results.summary import problems
+
+    print_summary(summary)
+    print(f"Report: {folder / 'report.html'}")
+    for problem in problems(summary):
+        print(problem, file=sys.stderr)
 
 
 @app.command()
@@ -26,10 +127,8 @@ def fit(
     out: Annotated[Path, Option(help="A new folder, or that of an unfinished run to resume.")],
     validation: Annotated[Path | None, Option(help="Default: a tenth of --data.")] = None,
     classes: Annotated[str | None, Option(help="Names in order, as negative,positive.")] = None,
-    text_column: Annotated[
-        list[str] | None, Option(help="Name or number from 1. Give it twice for a pair task.")
-    ] = None,
-    label_column: Annotated[str | None, Option(help="Name or number from 1.")] = None,
+    text_columns: TextColumns = None,
+    label_column: LabelColumn = None,
     adapter: Annotated[bool, Option(help="Train and save a small LoRA adapter.")] = False,
     epochs: int = FitSettings.epochs,
     learning_rate: Annotated[
@@ -58,7 +157,7 @@ def fit(
         out,
         validation=validation,
         classes=classes.split(",") if classes else None,
-        text_columns=text_column or (),
+        text_columns=text_columns or (),
         label_column=label_column,
         settings=settings,
     )
@@ -75,4 +174,4 @@ def main() -> None:
         app()
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(EXIT_BAD_INPUT)

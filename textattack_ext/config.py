@@ -1,11 +1,14 @@
 """Frozen settings, and the models that the defaults and the papers use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
-from textattack_ext.errors import InputError, require_count
+from textattack_ext.errors import InputError, require_choice, require_count
 
 ASSETS = Path(__file__).parent / "assets"
+# A name instead of a path, so that stored settings do not depend on where the package lies.
+BUNDLED_ACCEPTABILITY = "bundled"
 DEFAULT_QUERY_BUDGET = 100
 MODES = ("default", "paper")
 MASKED_LM = "distilbert/distilroberta-base"
@@ -19,7 +22,7 @@ class GateSettings:
 
     similarity_model: str = "sentence-transformers/paraphrase-MiniLM-L12-v2"
     contradiction_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
-    acceptability_model: str = str(ASSETS / "acceptability")
+    acceptability_model: str = BUNDLED_ACCEPTABILITY
     # Class indices, read only where the model's config does not name the class.
     contradiction_class: int | None = None
     acceptable_class: int = 1
@@ -47,6 +50,13 @@ GATE_PRESETS = {
         relative_acceptability=False,
     ),
 }
+
+
+def gate_settings(preset: str = "default", **changes: Any) -> GateSettings:
+    require_choice("preset", preset, GATE_PRESETS)
+    if unknown := set(changes) - {field.name for field in fields(GateSettings)}:
+        raise InputError(f"There is no option {min(unknown)!r}. See docs/recipes.md.")
+    return replace(GATE_PRESETS[preset], **changes)
 
 
 @dataclass(frozen=True)

@@ -15,3 +15,9 @@ def require_choice(option: str, value: object, choices: Collection[str]) -> None
 def require_count(option: str, value: object, minimum: int = 1) -> None:
     if isinstance(value, bool) or not isinstance(value, int) or value < minimum:
         raise InputError(f"{option} must be a whole number of at least {minimum}, not {value!r}.")
+
+
+def describe(error: BaseException) -> str:
+    """One line for a record or a message."""
+    message = " ".join(str(error).split())[:400]
+    return message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"

@@ -62,3 +62,9 @@ def _cut_long_run(text: str, start: int, end: int) -> list[Span]:
         pieces.append((start, cut))
         start = cut
     return [*pieces, (start, end)]
+
+
+def trailing_breaks(sentence: str) -> str:
+    """The spaces and line-break tags that end a sentence."""
+    match = re.search(rf"(?:\s|{_LINE_BREAK})++\Z", sentence, re.IGNORECASE)
+    return match[0] if match else ""

@@ -1,9 +1,8 @@
 import functools
-import json
 
 import pytest
 from textattack.shared import logger
-from victims import CLASSES, WordWeights
+from victims import CLASSES, FIVE_RECIPES, WordWeights
 
 from textattack_ext import recipes
 from textattack_ext.config import BASE_POLICY, MASKED_LM, GateSettings
@@ -11,26 +10,6 @@ from textattack_ext.models.masked_lm import MaskedLM
 from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.plugin.registry import RECIPES
 from textattack_ext.validity import Gates
-
-NEIGHBOURS = {
-    "good": ["fine", "decent", "bad"],
-    "great": ["excellent", "terrific"],
-    "bad": ["poor", "awful"],
-    "poor": ["bad", "weak"],
-    "film": ["movie", "picture"],
-    "films": ["movies"],
-    "movie": ["film"],
-    "story": ["tale", "narrative"],
-    "acting": ["performance"],
-    "running": ["jogging"],
-    "cafe": ["bar"],
-    "café": ["bar"],
-    "don": ["wear"],
-    "br": ["break"],
-    "split": ["divide"],
-    "man": ["guy"],
-    "it": ["that"],
-}
 
 
 @pytest.fixture(scope="session")
@@ -41,13 +20,6 @@ def gates():
 @pytest.fixture(scope="session")
 def masked_lm():
     return MaskedLM.load(MASKED_LM)
-
-
-@pytest.fixture(scope="session")
-def synonyms(tmp_path_factory):
-    path = tmp_path_factory.mktemp("synonyms") / "neighbours.json"
-    path.write_text(json.dumps(NEIGHBOURS))
-    return path
 
 
 @pytest.fixture(scope="session")
@@ -62,7 +34,11 @@ def build(masked_lm, synonyms):
         elif name == "rl-paraphrase":
             defaults = {"policy": policy(), "candidates": 12}
         else:
-            defaults = {"max_candidates": 12} if name == "shared-bae" else {"synonyms": synonyms}
+            defaults = (
+                {"max_candidates": 12}
+                if "bae" in name or "-lm-" in name
+                else {"synonyms": synonyms}
+            )
         attack = getattr(recipes, RECIPES[name]).build(victim, **defaults | options)
         if budget is not None:
             attack.goal_function.query_budget = budget
@@ -71,7 +47,7 @@ def build(masked_lm, synonyms):
     return build
 
 
-@pytest.fixture(params=RECIPES)
+@pytest.fixture(params=FIVE_RECIPES)
 def recipe(request):
     return request.param
 

@@ -1,15 +1,18 @@
+import re
+
 import numpy as np
 import pytest
 from textattack import Attack
 from textattack.search_methods import GreedyWordSwapWIR, ImprovedGeneticAlgorithm
 from textattack.shared import AttackedText, WordEmbedding
 from textattack.transformations import WordSwapMaskedLM
-from victims import CountingVictim, stubborn
+from victims import FIVE_RECIPES, CountingVictim, stubborn
 
 from textattack_ext import components
 from textattack_ext.config import MASKED_LM
 from textattack_ext.errors import InputError
 from textattack_ext.lexicon.neighbours import load_neighbours
+from textattack_ext.plugin.registry import BASELINES
 
 TEXT = "the film has a good story and great acting ."
 VECTORS = {"good": [1, 0], "fine": [0.9, 0.1], "nice": [0.7, 0.3], "bad": [-1, 0]}
@@ -63,6 +66,7 @@ def test_results_say_where_the_synonyms_came_from(build, monkeypatch):
         np.array(list(VECTORS.values())),
         {w: i for i, w in enumerate(words)},
         dict(enumerate(words)),
+        nn_matrix=np.array([[0, 1, 2]] * 4),
     )
     monkeypatch.setattr(WordEmbedding, "counterfitted_GLOVE_embedding", lambda: embedding)
     attack = build(
@@ -80,3 +84,21 @@ def test_vectors_that_cannot_be_fetched_name_the_option(build, monkeypatch):
     monkeypatch.setattr(WordEmbedding, "counterfitted_GLOVE_embedding", refuse)
     with pytest.raises(InputError, match="synonyms="):
         build("shared-textfooler", stubborn(), synonyms=None)
+
+
+@pytest.mark.parametrize("recipe", [name for name in BASELINES if name not in FIVE_RECIPES])
+def test_the_rest_of_table_8_runs_without_a_tagger(build, recipe, gates, monkeypatch):
+    monkeypatch.delattr(AttackedText, "pos_of_word_index")
+    victim = CountingVictim({"film": 1, "good": 1}, bias=-1.5)
+    result = build(recipe, victim, 60).attack("The film is good.", 1)
+    assert result.outcome == "success"
+    assert len(victim.seen) <= result.num_queries <= 60
+    assert gates.check("The film is good.", [result.perturbed_text()])[0].passed
+
+
+@pytest.mark.parametrize(("edit", "words"), [("insert", 7), ("merge", 5)])
+def test_the_language_model_adds_and_deletes_words(edit, words):
+    text = AttackedText("It is a really good film.")
+    found = components.WordEditMaskedLM(edit)(text, indices_to_modify=[3, 4])
+    assert {candidate.num_words for candidate in found} == {words}
+    assert all(re.fullmatch(r"It is a [a-z ]+ film\.", candidate.text) for candidate in found)

@@ -54,7 +54,7 @@ def test_names_are_not_swapped(synonyms_of):
     [(1, 3, False), (2, 3, True), (2, 4, True), (1, 4, False), (0, 1, False)],
 )
 def test_half_of_the_surrogates_rounded_up_carry_the_vote(fooled, voters, carried):
-    assert Vote({}, dict.fromkeys(range(voters), 0), fooled).carried == carried
+    assert Vote({}, dict.fromkeys(range(voters), 0), fooled, {}).carried == carried
 
 
 def test_fooling_the_surrogates_alone_is_no_success(build):

@@ -61,7 +61,7 @@ def test_a_misclassified_example_is_skipped_after_one_query(build, recipe):
 
 
 def test_an_example_gives_the_same_result_alone_or_later_in_a_run(build, recipe):
-    options = {"decoder": "sampling"} if recipe == "rl-paraphrase" else {}
+    options = {"decoder": "sampling", "candidates": 48} if recipe == "rl-paraphrase" else {}
 
     def queries_for_last(texts):
         victim = stubborn()

@@ -7,12 +7,11 @@ from collections import OrderedDict
 import pytest
 from textattack import AttackArgs, Attacker
 from textattack.datasets import Dataset
-from victims import CountingVictim, stubborn
+from victims import FIVE_RECIPES, CountingVictim, stubborn
 
 from textattack_ext.components.text import ExactText
-from textattack_ext.plugin.registry import RECIPES
 
-WORD_SWAPS = [name for name in RECIPES if name != "rl-paraphrase"]
+WORD_SWAPS = [name for name in FIVE_RECIPES if name != "rl-paraphrase"]
 DECOMPOSED = unicodedata.normalize("NFD", "café")
 MARKED_UP = [
     "great <SPLIT> film",
@@ -63,7 +62,7 @@ def test_a_swap_changes_one_whole_word_and_nothing_else(build, recipe):
         ">>>> {bad} {movie} <<<<",
         "the {café} is {good}",
         f"the {DECOMPOSED} is {{good}}",
-        "{great} {电影}{很}{好}",
+        "a {great} {film} {电影}{很}{好}",
         "{bad}<br /><br />{film}",
         "{great} <SPLIT> {film}",
         "{see} [[1]] {bad}",
@@ -86,7 +85,7 @@ def test_a_swap_changes_one_whole_word_and_nothing_else(build, recipe):
 @pytest.mark.parametrize("recipe", WORD_SWAPS)
 def test_case_is_kept_and_stop_words_match_in_any_case(build, recipe):
     attack = build(recipe, stubborn())
-    found = [text.split() for text in candidates(attack, "Poor acting ruins GREAT films")]
+    found = [text.split() for text in candidates(attack, "Poor acting ruins TERRIBLE films")]
     assert all(
         first.istitle() and fourth.isupper() and last.islower()
         for first, _, _, fourth, last in found
@@ -102,7 +101,7 @@ def test_case_is_kept_and_stop_words_match_in_any_case(build, recipe):
         (f"The {DECOMPOSED} serves a very good lunch.", DECOMPOSED),
         ("The film is great 电影很好", "电影很好"),
         ("This is a bad one<br /><br />The film is too long.", "<br /><br />"),
-        ("The film is <i>very</i> good.", "</i>"),
+        ("The film is <i>very</i> good.", "<i>very</i>"),
         ("The film 😍 has a great story.", "😍"),
         ("It is a great <SPLIT> film.", "<SPLIT>"),
     ],

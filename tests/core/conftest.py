@@ -5,10 +5,37 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-WORDS = (
-    "[PAD] [EOS] [UNK] [MASK] paraphrase : the a film plot cast is was not very good great fine "
-    "bad awful dull and however , . negative positive X1 X2"
-).split()
+WORDS = [
+    "[PAD]",
+    "[EOS]",
+    "[UNK]",
+    "[MASK]",
+    "paraphrase",
+    ":",
+    "the",
+    "a",
+    "film",
+    "plot",
+    "cast",
+    "is",
+    "was",
+    "not",
+    "very",
+    "good",
+    "great",
+    "fine",
+    "bad",
+    "awful",
+    "dull",
+    "and",
+    "however",
+    ",",
+    ".",
+    "negative",
+    "positive",
+    "X1",
+    "X2",
+]
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 

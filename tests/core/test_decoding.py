@@ -28,7 +28,7 @@ def test_beam_search_agrees_with_transformers(t5, device):
 
 
 def test_diverse_beams_match_a_plain_implementation(t5, device):
-    """With one beam a group, each group is greedy under a penalty for the earlier groups' tokens."""
+    """With one beam a group, each is greedy under a penalty for earlier groups' tokens."""
     t5.to(device)
     t5.config.eos_token_id = 2
     t5.lm_head.register_forward_hook(

@@ -45,7 +45,7 @@ def test_the_sample_limit_holds(explainer, words, limit):
 
 
 def test_lime_on_a_model_gives_the_weights_that_it_gives_on_the_cpu(make_bert, tokenizer, device):
-    words = "the plot was very dull".split()
+    words = ["the", "plot", "was", "very", "dull"]
 
     def weights(classifier):
         def score(deletions):

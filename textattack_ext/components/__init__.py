@@ -13,8 +13,13 @@ from textattack_ext.components.generative_search import GenerativeSearch
 from textattack_ext.components.goals import SurrogateEnsembleGoal, VictimGoal
 from textattack_ext.components.greybox_search import GreyBoxSearch
 from textattack_ext.components.paraphrase import SentenceParaphrase
-from textattack_ext.components.stock_searches import BoundedIGA, BoundedWordSwapWIR
+from textattack_ext.components.stock_searches import (
+    BoundedBeamSearch,
+    BoundedIGA,
+    BoundedWordSwapWIR,
+)
 from textattack_ext.components.victim import Victim
+from textattack_ext.components.word_edits import WordEditMaskedLM
 from textattack_ext.components.word_swaps import (
     WordSwapLookalike,
     WordSwapNeighbours,
@@ -23,6 +28,7 @@ from textattack_ext.components.word_swaps import (
 )
 
 __all__ = [
+    "BoundedBeamSearch",
     "BoundedIGA",
     "BoundedWordSwapWIR",
     "CheckedAttack",
@@ -37,6 +43,7 @@ __all__ = [
     "VictimGoal",
     "VictimWindowModification",
     "WholeWordModification",
+    "WordEditMaskedLM",
     "WordSwapLookalike",
     "WordSwapNeighbours",
     "WordSwapPaddedMaskedLM",

@@ -1,6 +1,7 @@
 """An `Attack` that seeds each example, checks each success again, and explains each failure."""
 
 import hashlib
+import random
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -61,12 +62,14 @@ class CheckedAttack(Attack):
         """The same example gives the same result, alone or in any position of a run."""
         seed = torch.initial_seed() if self.seed is None else self.seed
         digest = hashlib.sha256(ascii((seed, text.fields)).encode()).digest()
-        state = np.random.get_state()
+        numpy_state, python_state = np.random.get_state(), random.getstate()
         np.random.seed(int.from_bytes(digest[:4]))
+        random.seed(digest)
         try:
             yield
         finally:
-            np.random.set_state(state)
+            np.random.set_state(numpy_state)
+            random.setstate(python_state)
 
     def _conclude(
         self, initial: GoalFunctionResult, final: GoalFunctionResult, changeable: bool

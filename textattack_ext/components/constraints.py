@@ -9,12 +9,14 @@ from textattack.constraints import Constraint, PreTransformationConstraint
 from textattack.constraints.pre_transformation import StopwordModification
 from textattack.models.wrappers import ModelWrapper
 from textattack.shared import AttackedText
-from textattack.shared.validators import transformation_consists_of_word_swaps
-from textattack.transformations import Transformation
+from textattack.shared.validators import transformation_consists_of
+from textattack.transformations import Transformation, WordSwap
 
 from textattack_ext.components.text import ExactText
 from textattack_ext.components.victim import Victim
+from textattack_ext.components.word_edits import WordEditMaskedLM
 from textattack_ext.config import GateSettings
+from textattack_ext.data.columns import column_key
 from textattack_ext.errors import InputError
 from textattack_ext.validity import Gates, Verdict
 
@@ -71,8 +73,16 @@ class SharedConstraints(Constraint):
         return ["acceptability"]
 
 
+def edits_words(transformation: Transformation) -> bool:
+    """True for transformations that act on single words, and false for a paraphraser."""
+    return bool(transformation_consists_of(transformation, [WordSwap, WordEditMaskedLM]))
+
+
 class StopwordModificationAnyCase(StopwordModification):
     """The stock constraint protects `it`, but not `It`."""
+
+    def check_compatibility(self, transformation: Transformation) -> bool:
+        return edits_words(transformation)
 
     def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
         return {
@@ -100,7 +110,7 @@ class WholeWordModification(PreTransformationConstraint):
         }
 
     def check_compatibility(self, transformation: Transformation) -> bool:
-        return bool(transformation_consists_of_word_swaps(transformation))
+        return edits_words(transformation)
 
 
 def _continues(outward: str) -> bool:
@@ -125,6 +135,15 @@ class VictimWindowModification(PreTransformationConstraint):
         }
 
 
+def protected_columns(columns: Sequence[str], protect: Sequence[str] | None) -> set[str]:
+    by_key = {column_key(column): column for column in columns}
+    if protect is None:
+        return {by_key["premise"]} if "premise" in by_key and len(columns) > 1 else set()
+    if unknown := [name for name in protect if column_key(name) not in by_key]:
+        raise InputError(f"protect names {unknown[0]!r}, but the columns are {', '.join(columns)}.")
+    return {by_key[column_key(name)] for name in protect}
+
+
 class ColumnModification(PreTransformationConstraint):
     """Protects named columns of a pair task; by default, one called `premise`."""
 
@@ -133,15 +152,10 @@ class ColumnModification(PreTransformationConstraint):
 
     def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
         exact = ExactText.of(current_text)
-        columns = [column.casefold() for column in exact.column_labels]
-        protected = {column.casefold() for column in self.protect or ()}
-        if unknown := protected - set(columns):
-            raise InputError(f"protect names {min(unknown)!r}, but the columns are {columns}.")
-        if self.protect is None and len(columns) > 1:
-            protected = {"premise"}
+        protected = protected_columns(exact.column_labels, self.protect)
         return {
             index
-            for column, span in zip(columns, exact.field_spans, strict=True)
+            for column, span in zip(exact.column_labels, exact.field_spans, strict=True)
             if column not in protected
             for index in exact.words_in(span)
         }

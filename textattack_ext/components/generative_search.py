@@ -25,6 +25,8 @@ class GenerativeSearch(SearchMethod):
     `attack_attrs["successes"]` lists every text in it that fooled the victim.
     """
 
+    works_without_scores = True
+
     def __init__(self, *, rounds: int = 2, keep_all: bool = False) -> None:
         require_count("rounds", rounds)
         self.rounds = rounds

@@ -53,6 +53,8 @@ class Vote:
     true_class_probability: dict[str, float]
     labels: dict[str, int]
     fooled: int
+    # Each surrogate's probability for the label that it gave.
+    confidence: dict[str, float]
 
     @property
     def carried(self) -> bool:
@@ -91,10 +93,10 @@ class SurrogateEnsembleGoal(VictimGoal):
     def init_attack_example(self, attacked_text: AttackedText, ground_truth_output: int) -> Any:
         result, search_over = super().init_attack_example(attacked_text, ground_truth_output)
         classes = self._class_names(attacked_text, len(result.raw_output))
-        if classes not in self._loaded:
-            self._loaded[classes] = self._load(classes)
         self._votes, self.surrogate_queries = {}, 0
-        self.surrogates = [s for s in self._loaded[classes] if not self._is_victim(s, result)]
+        self.surrogates = [
+            s for s in self.load_surrogates(classes) if not self._is_victim(s, result)
+        ]
         if not self.surrogates:
             hint = "" if are_named(classes) else " Name the classes with classes=[...]."
             self._say(
@@ -102,6 +104,12 @@ class SurrogateEnsembleGoal(VictimGoal):
                 f"ranked on the victim itself, within the query budget.{hint}"
             )
         return result, search_over
+
+    def load_surrogates(self, classes: tuple[str, ...]) -> list[stand_ins.Surrogate]:
+        classes = self._classes or classes
+        if classes not in self._loaded:
+            self._loaded[classes] = self._load(classes)
+        return self._loaded[classes]
 
     def vote(self, texts: Sequence[Text]) -> list[Vote]:
         if new := [text for text in dict.fromkeys(texts) if text not in self._votes]:
@@ -113,6 +121,7 @@ class SurrogateEnsembleGoal(VictimGoal):
                     {name: float(s[row, self.ground_truth_output]) for name, s in answers.items()},
                     labels,
                     sum(label != self.ground_truth_output for label in labels.values()),
+                    {name: float(scores[row].max()) for name, scores in answers.items()},
                 )
         return [self._votes[text] for text in texts]
 

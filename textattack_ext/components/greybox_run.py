@@ -130,6 +130,7 @@ class GreyBoxRun:
         return {
             "word_weights": [(i, words[i], weight) for i, weight in self._weights.items()],
             "votes": {c.text.tokenizer_input: vote for c, vote in self._votes.items()},
+            "original_vote": self._passage.vote([[]])[0] if self.has_surrogates else None,
             "surrogates": [s.name for s in getattr(self._search.goal_function, "surrogates", ())],
             "surrogate_queries": getattr(self._search.goal_function, "surrogate_queries", 0),
         }

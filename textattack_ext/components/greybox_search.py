@@ -22,6 +22,8 @@ class GreyBoxSearch(SearchMethod):
     surrogates, the explainer runs on the victim, and its samples count as queries.
     """
 
+    works_without_scores = True
+
     def __init__(
         self,
         explainer: Explainer | None = None,

@@ -1,10 +1,18 @@
-"""TextAttack's own searches, with the same results but no work that the budget would discard."""
+"""TextAttack's own searches, without the work that the budget would discard."""
 
 import math
 from typing import Any
 
 from textattack.goal_function_results import GoalFunctionResult
-from textattack.search_methods import GreedyWordSwapWIR, ImprovedGeneticAlgorithm, PopulationMember
+from textattack.search_methods import (
+    BeamSearch,
+    GreedyWordSwapWIR,
+    ImprovedGeneticAlgorithm,
+    PopulationMember,
+)
+from textattack.shared import AttackedText
+
+_WORDS_ALWAYS_SEARCHED = 40
 
 
 class BoundedWordSwapWIR(GreedyWordSwapWIR):
@@ -40,3 +48,24 @@ class BoundedIGA(ImprovedGeneticAlgorithm):
         ):
             return pop_member
         return super()._perturb(pop_member, original_result, index=index)
+
+
+class BoundedBeamSearch(BeamSearch):
+    """Each step builds candidates for every word. In a long text it takes only the first words,
+    as many as there are queries, since the budget would end that step anyway."""
+
+    def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
+        limit = max(self.goal_function.query_budget, _WORDS_ALWAYS_SEARCHED)
+        unbounded = self.get_transformations
+
+        def bounded(text: AttackedText, **options: Any) -> list[AttackedText]:
+            positions = sorted(self.get_indices_to_order(text)[1])
+            if len(positions) > limit:
+                options["indices_to_modify"] = positions[:limit]
+            return unbounded(text, **options)
+
+        self.get_transformations: Any = bounded
+        try:
+            return super().perform_search(initial_result)
+        finally:
+            self.get_transformations = unbounded

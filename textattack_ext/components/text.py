@@ -12,9 +12,11 @@ from textattack.shared.utils import words_from_text
 
 from textattack_ext.alignment import align_words
 from textattack_ext.data import Text
+from textattack_ext.models.masked_lm import Slot
 from textattack_ext.sentences import Span, sentence_spans
 
 Edit = tuple[Span, str]
+_CONTEXT_CHARACTERS = 120
 
 
 class ExactText(AttackedText):
@@ -73,6 +75,17 @@ class ExactText(AttackedText):
     @cached_property
     def _word_starts(self) -> np.ndarray:
         return np.array([start for start, _ in self.word_spans])
+
+    def slot(self, span: Span) -> Slot:
+        """A span with enough of its own field on either side for a language model."""
+        text, (start, end) = self.text, span
+        field_start, field_end = next(field for field in self.field_spans if end <= field[1])
+        left, right = start - _CONTEXT_CHARACTERS, end + _CONTEXT_CHARACTERS
+        before, after = text[max(left, field_start) : start], text[end : min(right, field_end)]
+        # A cut in the middle of a word would leave a fragment at the edge.
+        before = before.partition(" ")[2] if left > field_start else before
+        after = after.rpartition(" ")[0] if right < field_end else after
+        return Slot(before, text[start:end], after)
 
     def input_after(self, edits: Iterable[Edit]) -> Text:
         """What a model would read after the edits, without the cost of a new `AttackedText`."""

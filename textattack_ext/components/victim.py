@@ -1,6 +1,6 @@
 """The victim as every recipe sees it: probabilities, normalised exactly once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,37 +15,41 @@ from textattack_ext.models.outputs import ScoreReader
 
 
 class Victim(ModelWrapper):
-    """Wraps another `ModelWrapper`.
+    """Wraps a `ModelWrapper`, or a function from texts to scores, dicts or bare labels.
 
     The stock Hugging Face wrapper pads every text to 512 tokens, so exactly that class is
     replaced. Any other, a subclass included, is called as it is.
     """
 
-    def __init__(self, wrapper: ModelWrapper) -> None:
+    def __init__(self, wrapper: Callable[..., Any], classes: Sequence[str] | None = None) -> None:
         self.wrapper = wrapper
-        self.model = getattr(wrapper, "model", None)
-        self._read_scores = ScoreReader()
+        self.model: Any = getattr(wrapper, "model", None)
+        self.tokenizer = getattr(wrapper, "tokenizer", None)
+        self._reader = ScoreReader(classes)
         self._classifier: Classifier | None = None
         self._replaces_wrapper = type(wrapper) is HuggingFaceModelWrapper
-        tokenizer = getattr(wrapper, "tokenizer", None)
         is_transformer = isinstance(self.model, transformers.PreTrainedModel)
         if self._replaces_wrapper:
-            if not is_transformer or wrapper.model.can_generate():
+            if not is_transformer or self.model.can_generate():
                 raise InputError("The victim must be a sequence classifier, not a text generator.")
-            wrapper.model.to(best_device()).eval()
-        if is_transformer and isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
-            self._classifier = Classifier(self.model, tokenizer)
+            self.model.to(best_device()).eval()
+        if is_transformer and isinstance(self.tokenizer, transformers.PreTrainedTokenizerBase):
+            self._classifier = Classifier(self.model, self.tokenizer)
 
-    @classmethod
-    def of(cls, wrapper: ModelWrapper) -> "Victim":
-        return wrapper if isinstance(wrapper, cls) else cls(wrapper)
+    @staticmethod
+    def of(wrapper: Callable[..., Any]) -> "Victim":
+        return wrapper if isinstance(wrapper, Victim) else Victim(wrapper)
 
     def __call__(self, text_input_list: Sequence[Text], **_: Any) -> np.ndarray:
+        return self.read(self.raw_answers(text_input_list), len(text_input_list))
+
+    def raw_answers(self, texts: Sequence[Text]) -> Any:
         if self._classifier is not None and self._replaces_wrapper:
-            outputs = self._classifier(text_input_list)
-        else:
-            outputs = self.wrapper(list(text_input_list))
-        return self._read_scores(outputs, len(text_input_list))
+            return self._classifier(texts)
+        return self.wrapper(list(texts))
+
+    def read(self, raw_answers: Any, count: int) -> np.ndarray:
+        return self._reader(raw_answers, count)
 
     @property
     def name(self) -> str | None:
@@ -53,11 +57,17 @@ class Victim(ModelWrapper):
 
     @property
     def classes(self) -> tuple[str, ...] | None:
-        """The model's own class names, if it has any."""
-        if labels := getattr(getattr(self.model, "config", None), "id2label", None):
-            return tuple(str(labels[index]) for index in sorted(labels))
+        """The class names that were given, or else the model's own, if it has any."""
+        if self._reader.classes:
+            return tuple(self._reader.classes)
+        if len(labels := getattr(getattr(self.model, "config", None), "id2label", None) or ()) > 1:
+            return tuple(str(labels[index]) for index in range(len(labels)))
         names = getattr(self.model, "classes_", None)  # scikit-learn
         return None if names is None else tuple(map(str, names))
+
+    @classes.setter
+    def classes(self, names: Sequence[str]) -> None:
+        self._reader.classes = names
 
     def characters_read(self, fields: Sequence[str]) -> list[int]:
         if self._classifier is None:
@@ -65,7 +75,9 @@ class Victim(ModelWrapper):
         return self._classifier.characters_read(fields)
 
     def get_grad(self, text_input: Text) -> Any:
+        if not isinstance(self.wrapper, ModelWrapper):
+            raise InputError("This attack needs gradients, which only a ModelWrapper can give.")
         return self.wrapper.get_grad(text_input)
 
     def _tokenize(self, inputs: Sequence[Text]) -> Any:
-        return self.wrapper._tokenize(inputs)
+        return self.wrapper._tokenize(inputs)  # type: ignore[attr-defined]

@@ -16,9 +16,8 @@ from textattack_ext.lexicon import wordnet
 from textattack_ext.lexicon.neighbours import Neighbours, load_neighbours
 from textattack_ext.lexicon.spelling import match_case
 from textattack_ext.models.loading import load_model
-from textattack_ext.models.masked_lm import MaskedLM, Slot
+from textattack_ext.models.masked_lm import MaskedLM
 
-_CONTEXT_CHARACTERS = 120
 # Cyrillic letters that common fonts draw exactly like the Latin ones.
 _LOOKALIKES = {"i": "і", "o": "о", "e": "е", "a": "а", "c": "с", "s": "ѕ", "p": "р"}
 
@@ -57,27 +56,17 @@ class WordSwapWordNetInContext(_ExactWordSwap):
         wordnet.relatives("load")  # read the corpus now, not during the first example
 
     def _replacements(self, text: ExactText, indices: list[int]) -> list[list[str]]:
-        slots = {index: _slot(text, index) for index in indices if not _is_name(text, index)}
+        slots = {
+            index: text.slot(text.word_spans[index])
+            for index in indices
+            if not _is_name(text, index)
+        }
         found = wordnet.synonyms_in_context(list(slots.values()), self.masked_lm, self.max_strain)
         synonyms = dict(zip(slots, found, strict=True))
         return [synonyms.get(index, [])[: self.max_candidates] for index in indices]
 
     def extra_repr_keys(self) -> list[str]:
         return ["max_candidates", "max_strain"]
-
-
-def _slot(text: ExactText, index: int) -> Slot:
-    start, end = text.word_spans[index]
-    field_start, field_end = next(span for span in text.field_spans if end <= span[1])
-    left, right = start - _CONTEXT_CHARACTERS, end + _CONTEXT_CHARACTERS
-    before, after = (
-        text.text[max(left, field_start) : start],
-        text.text[end : min(right, field_end)],
-    )
-    # A cut in the middle of a word would leave a fragment at the edge.
-    before = before.partition(" ")[2] if left > field_start else before
-    after = after.rpartition(" ")[0] if right < field_end else after
-    return Slot(before, text.words[index], after)
 
 
 def _is_name(text: ExactText, index: int) -> bool:

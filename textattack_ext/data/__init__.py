@@ -1,5 +1,12 @@
 """A user's labelled file as checked examples."""
 
-from textattack_ext.data.examples import Example, LabelledData, Text, read_examples
+from textattack_ext.data.examples import (
+    Example,
+    LabelledData,
+    Table,
+    Text,
+    read_examples,
+    read_table,
+)
 
-__all__ = ["Example", "LabelledData", "Text", "read_examples"]
+__all__ = ["Example", "LabelledData", "Table", "Text", "read_examples", "read_table"]

@@ -32,13 +32,13 @@ def find_layout(rows: list[Row], text_columns: Sequence[str], label_column: str 
     """Columns come from the options, from well-known names, or from a two-column table's shape."""
     wanted = [*text_columns, *([label_column] if label_column else [])]
     header_names = (
-        _TEXT_NAMES | _LABEL_NAMES | {_key(name) for name in wanted if not name.isdigit()}
+        _TEXT_NAMES | _LABEL_NAMES | {column_key(name) for name in wanted if not name.isdigit()}
     )
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     start = next((i for i, row in enumerate(rows[:_TITLE_ROWS]) if _filled(row) > 1), 0)
     first, rest = rows[start], rows[start + 1 :]
     for index, row in enumerate(rows[start:_TITLE_ROWS], start):
-        named = header_names & {_key(cell) for cell in row.cells}
+        named = header_names & {column_key(cell) for cell in row.cells}
         if len(named) > 1 or (named and index == start and not _repeats_below(row, rest)):
             first, rest = row, rows[index + 1 :]
             has_header = True
@@ -46,7 +46,7 @@ def find_layout(rows: list[Row], text_columns: Sequence[str], label_column: str 
     else:
         has_header = first.line == 0 or not _repeats_below(first, rest)
     if has_header:
-        names, width = [_key(cell) for cell in first.cells], len(first.cells)
+        names, width = [column_key(cell) for cell in first.cells], len(first.cells)
         # Files that were joined end to end repeat their header.
         rest = [row for row in rest if row.cells != first.cells]
     else:
@@ -70,7 +70,7 @@ def find_layout(rows: list[Row], text_columns: Sequence[str], label_column: str 
     return Layout(rest, width, fields, labels[0])
 
 
-def _key(name: str) -> str:
+def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
@@ -91,8 +91,8 @@ def _repeats_below(first: Row, rest: list[Row]) -> bool:
 
 
 def _find(name: str, names: list[str], option: str) -> int:
-    if names.count(_key(name)) == 1:
-        return names.index(_key(name))
+    if names.count(column_key(name)) == 1:
+        return names.index(column_key(name))
     if name.isdecimal() and 1 <= int(name) <= len(names):
         return int(name) - 1
     raise InputError(f"{option} {name!r} does not name one column of: {', '.join(names)}.")

@@ -1,27 +1,31 @@
 """Rows of a table as examples, with every unusable row named."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from textattack_ext.data import tables
 from textattack_ext.data.columns import find_layout
-from textattack_ext.data.labels import checked_classes, class_index, infer_classes
-from textattack_ext.data.tables import read_rows
+from textattack_ext.data.labels import checked_classes, class_index, class_key, infer_classes
 from textattack_ext.errors import InputError
 
 logger = logging.getLogger(__name__)
 
 # One text, or the fields of a pair task.
 Text = str | tuple[str, ...]
+MAX_TEXT_CHARACTERS = 100_000
 _PROBLEMS_SHOWN = 20
 
 
 @dataclass(frozen=True)
 class Example:
-    line: int
+    # The row's position among the data rows, from 0.
+    id: int
     text: Text
     label: int
+    file_label: str
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,80 @@ class LabelledData:
     problems: tuple[str, ...]
 
 
+class TableRow(NamedTuple):
+    id: int
+    line: int
+    text: Text
+    label: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file's rows, before their labels are matched to any classes."""
+
+    source: str
+    rows: tuple[TableRow, ...]
+    columns: tuple[str, ...]
+    # The class names of a hub data set, whose labels are indices into them.
+    declared_classes: tuple[str, ...] | None
+    problems: dict[int, str]
+
+    def labelled(
+        self, classes: Sequence[str], label_map: Mapping[str, str] | None = None
+    ) -> LabelledData:
+        """Labels match `classes` by name or index, after `label_map` has renamed them."""
+        renamed = {class_key(old): new for old, new in (label_map or {}).items()}
+        indices = {
+            label: class_index(renamed.get(class_key(label), label), classes)
+            for label in {row.label for row in self.rows}
+        }
+        examples, problems = [], dict(self.problems)
+        for row in self.rows:
+            if (index := indices[row.label]) is None:
+                problems[row.line] = f"the label {row.label!r} is not one of {', '.join(classes)}"
+            else:
+                examples.append(Example(row.id, row.text, index, row.label))
+        messages = _messages(self.source, problems)
+        if not examples:
+            raise InputError(f"No usable rows. {messages[0]} Check --label-column and --classes.")
+        for message in messages[:_PROBLEMS_SHOWN]:
+            logger.warning("Left out %s", message)
+        if rest := sorted(problems)[_PROBLEMS_SHOWN:]:
+            logger.warning("Also left out lines %s.", ", ".join(map(str, rest)))
+        return LabelledData(tuple(examples), self.columns, tuple(classes), messages)
+
+
+def read_table(
+    source: str | Path, text_columns: Sequence[str] = (), label_column: str | None = None
+) -> Table:
+    class_names: dict[str, list[str]] = {}
+    if tables.names_hub_data_set(source):
+        cells, class_names = tables.read_hub_rows(str(source))
+    else:
+        cells = tables.read_rows(Path(source).expanduser())
+    layout = find_layout(cells, text_columns, label_column)
+    rows, problems = [], {}
+    for position, (line, row) in enumerate(layout.rows):
+        row = [cell.strip() for cell in row] + [""] * (layout.width - len(row))
+        fields = tuple(row[column] for column in layout.text_columns.values())
+        if any(row[layout.width :]):
+            problems[line] = "it has more cells than there are columns; quote the text"
+        elif not all(fields):
+            problems[line] = "the text is blank"
+        elif sum(map(len, fields)) > MAX_TEXT_CHARACTERS:
+            problems[line] = f"the text is over the limit of {MAX_TEXT_CHARACTERS:,} characters"
+        elif not row[layout.label_column]:
+            problems[line] = "the label is blank"
+        else:
+            text = fields if fields[1:] else fields[0]
+            rows.append(TableRow(position, line, text, row[layout.label_column]))
+    if not rows:
+        raise InputError(f"No usable rows. {_messages(str(source), problems)[0]}")
+    declared = class_names.get(cells[0].cells[layout.label_column]) if class_names else None
+    columns = tuple(layout.text_columns)
+    return Table(str(source), tuple(rows), columns, tuple(declared) if declared else None, problems)
+
+
 def read_examples(
     path: str | Path,
     *,
@@ -41,36 +119,11 @@ def read_examples(
     classes: Sequence[str] | None = None,
 ) -> LabelledData:
     """Read a labelled file. Labels match `classes` by name or index; without it they define it."""
-    layout = find_layout(read_rows(Path(path)), text_columns, label_column)
-    problems: dict[int, str] = {}
-    usable: list[tuple[int, Text, str]] = []
-    for line, cells in layout.rows:
-        cells = [cell.strip() for cell in cells] + [""] * (layout.width - len(cells))
-        fields = tuple(cells[column] for column in layout.text_columns.values())
-        if any(cells[layout.width :]):
-            problems[line] = "it has more cells than there are columns; quote the text"
-        elif not all(fields):
-            problems[line] = "the text is blank"
-        elif not cells[layout.label_column]:
-            problems[line] = "the label is blank"
-        else:
-            usable.append((line, fields if fields[1:] else fields[0], cells[layout.label_column]))
+    table = read_table(path, text_columns, label_column)
+    if classes:
+        return table.labelled(checked_classes(classes))
+    return table.labelled(table.declared_classes or infer_classes(row.label for row in table.rows))
 
-    labels = {label for _, _, label in usable}
-    names = checked_classes(classes) if classes else infer_classes(labels) if usable else ()
-    indices = {label: class_index(label, names) for label in labels}
-    examples = []
-    for line, text, label in usable:
-        if (index := indices[label]) is None:
-            problems[line] = f"the label {label!r} is not one of {', '.join(names)}"
-        else:
-            examples.append(Example(line, text, index))
 
-    messages = tuple(f"{path}, line {line}: {problems[line]}." for line in sorted(problems))
-    if not examples:
-        raise InputError(f"No usable rows. {messages[0]}")
-    for message in messages[:_PROBLEMS_SHOWN]:
-        logger.warning("Left out %s", message)
-    if rest := sorted(problems)[_PROBLEMS_SHOWN:]:
-        logger.warning("Also left out lines %s.", ", ".join(map(str, rest)))
-    return LabelledData(tuple(examples), tuple(layout.text_columns), names, messages)
+def _messages(source: str, problems: dict[int, str]) -> tuple[str, ...]:
+    return tuple(f"{source}, line {line}: {problems[line]}." for line in sorted(problems))

@@ -23,7 +23,13 @@ def unnamed_classes(count: int) -> tuple[str, ...]:
 
 def are_named(classes: Sequence[str]) -> bool:
     """False for placeholders such as `LABEL_0` or `0`, which say nothing about meaning."""
-    return not all(re.fullmatch(r"(label_)?\d+", class_key(name)) for name in classes)
+    return not all(re.fullmatch(r"(label_|-)?\d+", class_key(name)) for name in classes)
+
+
+def are_indices(classes: Sequence[str]) -> bool:
+    """True for `0, 1, …` and `LABEL_0, LABEL_1, …`, in any order."""
+    keys = {class_key(name).removeprefix("label_") for name in classes}
+    return keys == set(map(str, range(len(classes))))
 
 
 def checked_classes(classes: Sequence[str]) -> tuple[str, ...]:
@@ -38,9 +44,11 @@ def class_index(label: object, classes: Sequence[str]) -> int | None:
     key, keys = class_key(label), [class_key(name) for name in classes]
     if key in keys:
         return keys.index(key)
+    key = {"false": "0", "true": "1"}.get(key, key) if len(keys) == 2 else key
     numbered = any(_WHOLE_NUMBER.fullmatch(name) for name in keys)
-    if key.isdecimal() and int(key) < len(keys) and not numbered:
-        return int(key)
+    index = key.removeprefix("label_")
+    if index.isdecimal() and int(index) < len(keys) and not numbered:
+        return int(index)
     return None
 
 
@@ -50,10 +58,10 @@ def infer_classes(labels: Iterable[str]) -> tuple[str, ...]:
     if len(keys) < 2:
         raise InputError(f"A classifier needs two or more classes; the labels are: {keys}.")
     numbers = sorted(int(key) for key in keys if _WHOLE_NUMBER.fullmatch(key))
+    if are_indices(keys):
+        return unnamed_classes(len(keys))
     if not numbers:
         return tuple(keys)
-    if numbers == list(range(len(keys))):
-        return unnamed_classes(len(keys))
     if numbers == list(range(1, len(keys) + 1)):
         return tuple(map(str, numbers))
     # -1 may be a class or mean "no label", and a gap may be a typing error.

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,6 +13,7 @@ import charset_normalizer
 
 from textattack_ext.errors import InputError
 
+MAX_FILE_BYTES = 512 * 2**20
 _DELIMITERS = ",\t;|"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _SAMPLE_CHARACTERS = 100_000
@@ -26,6 +28,10 @@ def read_rows(path: Path) -> list[Row]:
     """Every row that holds anything. Formats with named fields give their names first."""
     if not path.is_file():
         raise InputError(f"{path} is not a file.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(
+            f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB. Pass a sample of it."
+        )
     suffix = path.suffix.lower()
     if suffix == ".parquet":
         rows = _from_records(_parquet_records(path))
@@ -39,6 +45,33 @@ def read_rows(path: Path) -> list[Row]:
     if not rows:
         raise InputError(f"{path} is empty.")
     return rows
+
+
+def names_hub_data_set(source: str | Path) -> bool:
+    path = Path(source).expanduser()
+    return not path.is_file() and not re.fullmatch(r"\.[A-Za-z]{3,7}", path.suffix)
+
+
+def read_hub_rows(source: str) -> tuple[list[Row], dict[str, list[str]]]:
+    """The rows of `name`, `name:split` or `name:config:split`, and its columns' class names."""
+    import datasets
+
+    name, *rest = re.split(r":(?![^\[]*\])", source)  # not the colon of test[:500]
+    try:
+        table = datasets.load_dataset(name, *rest[:-1], split=rest[-1] if rest else "test")
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        cause = str(error).strip().partition("\n")[0][:160]
+        raise InputError(
+            f"{source} is neither a file nor a data set that loads. ({cause})"
+        ) from error
+    if table.data.nbytes > MAX_FILE_BYTES:
+        raise InputError(
+            f"{source} is over {MAX_FILE_BYTES >> 20} MiB. Name a part, as {name}:test[:5000]."
+        )
+    names = {
+        key: list(kind.names) for key, kind in table.features.items() if hasattr(kind, "names")
+    }
+    return _from_records(enumerate(table, start=1)), names
 
 
 def _read_text(path: Path) -> str:

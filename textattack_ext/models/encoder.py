@@ -1,26 +1,26 @@
 """Sentence embeddings."""
 
+import contextlib
+import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+from textattack_ext.errors import InputError
 from textattack_ext.models.batching import tokenize
 from textattack_ext.models.loading import best_device, loading
+
+# Its transformer variant reads no further.
+_UNIVERSAL_WORD_LIMIT = 128
 
 
 class Encoder(torch.nn.Module):
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
-
-    @classmethod
-    def load(cls, name: str, option: str = "similarity_model") -> "Encoder":
-        from sentence_transformers import SentenceTransformer
-
-        with loading(name, option):
-            return cls(SentenceTransformer(name, device=str(best_device())))
 
     def forward(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors, so that a dot product is the cosine."""
@@ -29,3 +29,42 @@ class Encoder(torch.nn.Module):
     def reads_whole(self, texts: Sequence[str]) -> list[bool]:
         rows = tokenize(self.model.tokenizer, texts, None)
         return [len(row["input_ids"]) <= self.model.max_seq_length for row in rows]
+
+
+class UniversalEncoder:
+    """The Universal Sentence Encoder, with which TextFooler and BAE were published."""
+
+    def __init__(self, handle: str) -> None:
+        self.handle = handle
+        try:
+            import tensorflow as tf
+            import tensorflow_hub
+        except ImportError as error:
+            raise InputError(
+                f"{handle} needs TensorFlow: install the [use] extra. ({error})"
+            ) from error
+        # Left to itself, TensorFlow takes all the GPU memory that the other models need.
+        with contextlib.suppress(RuntimeError):
+            for gpu in tf.config.list_physical_devices("GPU"):
+                tf.config.experimental.set_memory_growth(gpu, True)
+        self._model = tensorflow_hub.load(handle)
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        vectors = np.asarray(self._model(list(texts)))
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+
+    def reads_whole(self, texts: Sequence[str]) -> list[bool]:
+        return [len(re.findall(r"\w+", text)) <= _UNIVERSAL_WORD_LIMIT for text in texts]
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return type(self), (self.handle,)
+
+
+def load_encoder(name: str) -> Encoder | UniversalEncoder:
+    """A TensorFlow Hub address or SavedModel folder; otherwise a sentence-transformers model."""
+    with loading(name, "similarity_model"):
+        if name.startswith(("https://", "http://")) or (Path(name) / "saved_model.pb").is_file():
+            return UniversalEncoder(name)
+        from sentence_transformers import SentenceTransformer
+
+        return Encoder(SentenceTransformer(name, device=str(best_device())))

@@ -2,8 +2,10 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from textattack_ext.errors import InputError
 MANIFEST = "textattack_ext.json"
 MANIFEST_VERSION = 1
 _FALLBACK_TOKEN_LIMIT = 512
+_shared: ContextVar[dict[tuple[Any, str], tuple[Any, Any]]] = ContextVar("shared_models")
 
 
 def best_device() -> torch.device:
@@ -28,7 +31,10 @@ def loading(name: str, option: str) -> Iterator[None]:
     # Its notices about unused and new weights are checked by `load_model` instead.
     transformers.logging.set_verbosity_error()
     try:
-        yield
+        with warnings.catch_warnings():
+            # PEFT asks for a transformers version that TextAttack cannot run on.
+            warnings.filterwarnings("ignore", "Support for Transformers", FutureWarning)
+            yield
     except InputError:
         raise
     except (OSError, ValueError) as error:
@@ -65,9 +71,26 @@ def load_config(name: str, option: str) -> Any:
         )
 
 
+@contextmanager
+def sharing_models() -> Iterator[dict[tuple[Any, str], tuple[Any, Any]]]:
+    """Within this block each model loads once. Outside it a folder may change, so none is kept."""
+    loaded: dict[tuple[Any, str], tuple[Any, Any]] = {}
+    token = _shared.set(loaded)
+    try:
+        yield loaded
+    finally:
+        _shared.reset(token)
+
+
 def load_model(auto_class: Any, name: str, option: str) -> tuple[Any, Any]:
     """A trained model, ready for inference, and its tokenizer."""
-    name = os.path.expanduser(name)
+    loaded = _shared.get({})
+    if (auto_class, name) not in loaded:
+        loaded[auto_class, name] = _load_model(auto_class, os.path.expanduser(name), option)
+    return loaded[auto_class, name]
+
+
+def _load_model(auto_class: Any, name: str, option: str) -> tuple[Any, Any]:
     with loading(name, option):
         base = adapter_base(name)
         classes = read_manifest(name).get("classes")

@@ -9,12 +9,11 @@ import transformers
 
 from textattack_ext.models.decoding import decode
 from textattack_ext.models.loading import load_model
+from textattack_ext.sentences import trailing_breaks
 
-PREFIX = "paraphrase: "
 # The length gate allows 30 more characters, which seldom take more tokens than this.
 _EXTRA_TOKENS = 12
-_TAG = r"</?[A-Za-z][^<>]*>"
-_PIECE = re.compile(rf"{_TAG}|(?:(?!{_TAG})\S)+")
+_PIECE = re.compile(r"(?:</?[A-Za-z][^<>]*>|\S)+")
 _CLAUSE_MARKS = ",.;:!?"
 
 
@@ -23,6 +22,9 @@ class Paraphraser(torch.nn.Module):
         super().__init__()
         self.model = model
         self.tokenizer = tokenizer
+        # Flan models follow instructions; T5 paraphrasers are trained on the bare task name.
+        instructed = "flan" in model.name_or_path.lower()
+        self.prefix = "Paraphrase this sentence: " if instructed else "paraphrase: "
 
     @classmethod
     def load(cls, name: str, option: str = "policy") -> "Paraphraser":
@@ -41,7 +43,7 @@ class Paraphraser(torch.nn.Module):
         head, body, tail, hidden = self._hide_unspellable(sentence)
         if not any(character.isalpha() for character in body):
             return []
-        source = self.tokenizer(PREFIX + body)["input_ids"]
+        source = self.tokenizer(self.prefix + body)["input_ids"]
         limit = max_tokens or len(self.tokenizer(body)["input_ids"]) + _EXTRA_TOKENS
         rewrites = {_spaceless(body): ""}
         for tokens in decode(self.model, source, decoder, count, limit, seed):
@@ -54,7 +56,8 @@ class Paraphraser(torch.nn.Module):
 
     def _hide_unspellable(self, sentence: str) -> tuple[str, str, str, dict[str, str]]:
         """Set aside such pieces at either end, and put a placeholder for each one in between."""
-        pieces = [(piece, self._must_keep(piece[0])) for piece in _PIECE.finditer(sentence)]
+        content = sentence.removesuffix(trailing_breaks(sentence))
+        pieces = [(piece, self._must_keep(piece[0])) for piece in _PIECE.finditer(content)]
         plain = [index for index, (_, keep) in enumerate(pieces) if not keep]
         if not plain:
             return sentence, "", "", {}
@@ -66,13 +69,8 @@ class Paraphraser(torch.nn.Module):
             if keep:
                 mark, kept = next(marks), piece[0].rstrip(_CLAUSE_MARKS)
                 hidden[mark] = kept
-                gap, following = (
-                    sentence[position : piece.start()],
-                    piece.end() - len(piece[0]) + len(kept),
-                )
-                body += (gap if gap[-1:].isspace() else f"{gap} ") + mark
-                body += " " if sentence[following].isalnum() else ""
-                position = following
+                body += sentence[position : piece.start()] + mark
+                position = piece.start() + len(kept)
         return sentence[:start], body + sentence[position:end], sentence[end:], hidden
 
     def _must_keep(self, piece: str) -> bool:

@@ -1,6 +1,6 @@
 """Stand-ins for the victim, matched to its classes by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,11 +8,13 @@ import numpy as np
 
 from textattack_ext.config import SurrogateSpec
 from textattack_ext.data import Text
-from textattack_ext.data.labels import checked_classes, class_key
+from textattack_ext.data.labels import are_indices, are_named, checked_classes, class_key
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier, Predictor
-from textattack_ext.models.loading import load_config, read_manifest
+from textattack_ext.models.loading import load_config
+from textattack_ext.models.outputs import ScoreReader
 from textattack_ext.models.prompted import PromptedClassifier
+from textattack_ext.models.victims import is_code_or_pickle, load_callable
 
 # A hub id or folder, the fields of a `SurrogateSpec`, or a model that is already loaded.
 SurrogateSource = str | Mapping[str, Any] | SurrogateSpec | Predictor
@@ -56,37 +58,58 @@ def name_of(source: SurrogateSpec | Predictor) -> str:
     return getattr(source, "name", type(source).__name__)
 
 
-def load_surrogate(source: SurrogateSpec | Predictor, classes: Sequence[str]) -> Surrogate | None:
-    """The surrogate, or None, with nothing downloaded, if it lacks one of the victim's classes."""
-    own = source.classes
-    prompt = None
-    if isinstance(source, SurrogateSpec):
-        prompt = source.prompt
-        if own is None and prompt is None:
-            own, prompt = _own_classes_or_prompt(source.model, classes)
-    own = own or tuple(classes)
-    keys = [class_key(name) for name in own]
-    if not {class_key(name) for name in classes} <= set(keys):
-        return None
-    predictor: Predictor
+def load_surrogate(
+    source: SurrogateSpec | Predictor, classes: Sequence[str], option: str = "surrogates"
+) -> Surrogate | None:
+    """The surrogate, or None if it lacks one of the victim's classes.
+
+    A model whose classes have no names is taken to share the victim's order.
+    """
     if not isinstance(source, SurrogateSpec):
-        predictor = source
-    elif prompt:
-        predictor = PromptedClassifier.load(source.model, prompt, keys, "surrogates")
+        predictor, own = source, source.classes
+    elif source.classes and _columns(source.classes, classes) is None:
+        return None  # known without downloading it
     else:
-        predictor = Classifier.load(source.model, "surrogates")
-        if len(predictor.classes) != len(own):
+        predictor = _load_predictor(source, classes, option)
+        own = source.classes or predictor.classes
+        if len(own) != len(predictor.classes):
             raise InputError(f"{source.model} has {len(predictor.classes)} classes, not {own}.")
-    return Surrogate(name_of(source), predictor, [keys.index(class_key(name)) for name in classes])
+    columns = _columns(own, classes)
+    return None if columns is None else Surrogate(name_of(source), predictor, columns)
 
 
-def _own_classes_or_prompt(
-    model: str, classes: Sequence[str]
-) -> tuple[tuple[str, ...] | None, str | None]:
-    config = load_config(model, "surrogates")
-    if config.is_encoder_decoder and "Classification" not in "".join(config.architectures or ()):
-        return None, f"{{text}}\nIs this text {' or '.join(map(class_key, classes))}?"
-    manifest = read_manifest(model)
-    return tuple(
-        manifest.get("classes") or (config.id2label[i] for i in sorted(config.id2label))
-    ), None
+def _columns(own: Sequence[str], classes: Sequence[str]) -> list[int] | None:
+    keys, wanted = [class_key(name) for name in own], [class_key(name) for name in classes]
+    if set(wanted) <= set(keys):
+        return [keys.index(key) for key in wanted]
+    return list(range(len(own))) if are_indices(own) and len(own) == len(classes) else None
+
+
+def _load_predictor(spec: SurrogateSpec, classes: Sequence[str], option: str) -> Predictor:
+    names = spec.classes or tuple(classes)
+    if is_code_or_pickle(spec.model):
+        return _Function(spec.model, load_callable(spec.model, option), names)
+    prompt, answers = spec.prompt, [class_key(name) for name in names]
+    config = load_config(spec.model, option)
+    if not prompt and config.is_encoder_decoder and "Classif" not in str(config.architectures):
+        if not are_named(names):
+            raise InputError(f"{spec.model} answers by class name, so name the victim's classes.")
+        prompt = f"{{text}}\nIs this text {' or '.join(answers)}?"
+    if prompt:
+        return PromptedClassifier.load(spec.model, prompt, answers, option)
+    return Classifier.load(spec.model, option)
+
+
+class _Function:
+    """A scikit-learn pipeline or a user's function, read as the victim's answers are."""
+
+    def __init__(self, name: str, function: Callable[..., Any], classes: tuple[str, ...]) -> None:
+        own = getattr(getattr(function, "model", None), "classes_", classes)
+        self.name, self.classes, self._function = name, tuple(map(str, own)), function
+        self._read = ScoreReader(self.classes)
+
+    def __call__(self, texts: Sequence[Text]) -> np.ndarray:
+        scores = self._read(self._function(list(texts)), len(texts))
+        if scores.shape[1] != len(self.classes):
+            raise InputError(f"{self.name} gave {scores.shape[1]} scores for {self.classes}.")
+        return scores

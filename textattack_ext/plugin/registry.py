@@ -8,13 +8,18 @@ from typing import Any
 
 from textattack_ext.errors import InputError
 
-RECIPES = {
-    "xai-greybox": "XaiGreybox",
-    "rl-paraphrase": "RlParaphrase",
+BASELINES = {
     "shared-textfooler": "SharedTextFooler",
     "shared-bae": "SharedBAE",
     "shared-iga": "SharedIGA",
+    "shared-lm-beam-small": "SharedLMBeamSmall",
+    "shared-lm-beam": "SharedLMBeam",
+    "shared-lm-beam-large": "SharedLMBeamLarge",
+    "shared-lm-genetic": "SharedLMGenetic",
+    "shared-lm-edit-beam": "SharedLMEditBeam",
+    "shared-embedding-beam": "SharedEmbeddingBeam",
 }
+RECIPES = {"xai-greybox": "XaiGreybox", "rl-paraphrase": "RlParaphrase", **BASELINES}
 
 
 class _LazyRecipes:

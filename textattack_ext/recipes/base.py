@@ -1,17 +1,17 @@
 """What all recipes share: their common options and the one constraint set."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
 from textattack.attack_recipes import AttackRecipe
 from textattack.constraints.pre_transformation import RepeatModification
 from textattack.search_methods import SearchMethod
-from textattack.transformations import Transformation, WordSwap
+from textattack.transformations import Transformation
 
 from textattack_ext import components
-from textattack_ext.config import GATE_PRESETS, GateSettings
-from textattack_ext.errors import InputError, require_choice
+from textattack_ext.components.constraints import edits_words
+from textattack_ext.config import gate_settings
+from textattack_ext.errors import InputError
 from textattack_ext.validity import Gates
 
 
@@ -25,15 +25,13 @@ class SharedOptions:
         protect: str | Sequence[str] | None = None,
         seed: int | None = None,
         gates: Gates | None = None,
-        **gate_settings: Any,
+        **changes: Any,
     ) -> None:
-        require_choice("preset", preset, GATE_PRESETS)
-        if unknown := set(gate_settings) - {f.name for f in dataclasses.fields(GateSettings)}:
-            raise InputError(f"This recipe has no option {min(unknown)!r}. See docs/recipes.md.")
-        if gates is not None and gate_settings:
-            raise InputError(f"{min(gate_settings)} cannot change gates that are already loaded.")
+        settings = gate_settings(preset, **changes)
+        if gates is not None and changes:
+            raise InputError(f"{min(changes)} cannot change gates that are already loaded.")
         self.preset, self.protect, self.seed = preset, protect, seed
-        self.gates = gates or dataclasses.replace(GATE_PRESETS[preset], **gate_settings)
+        self.gates = gates or settings
 
 
 class SharedRecipe(components.CheckedAttack, AttackRecipe):
@@ -50,7 +48,7 @@ class SharedRecipe(components.CheckedAttack, AttackRecipe):
             components.ColumnModification(options.protect),
             components.VictimWindowModification(goal.model),
         ]
-        if isinstance(transformation, WordSwap):
+        if edits_words(transformation):
             constraints += [
                 RepeatModification(),
                 components.StopwordModificationAnyCase(),

@@ -192,7 +192,8 @@ def _prepare_model(base: str, classes: Sequence[str], settings: FitSettings) -> 
         tokenizer.pad_token = tokenizer.eos_token
         model.config.pad_token_id = tokenizer.pad_token_id
     if settings.adapter:
-        from peft import LoraConfig, get_peft_model
+        with loading.loading(base, "--base"):
+            from peft import LoraConfig, get_peft_model
 
         # What sits on top of the encoder may be newly initialised, so it is saved whole.
         head = [name for name, part in model.named_children() if part is not model.base_model]

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 
 from textattack_ext.alignment import changed_sentences
-from textattack_ext.config import GateSettings
+from textattack_ext.config import ASSETS, BUNDLED_ACCEPTABILITY, GateSettings
 from textattack_ext.data import Text
 from textattack_ext.data.labels import class_key
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
-from textattack_ext.models.encoder import Encoder
+from textattack_ext.models.encoder import Encoder, UniversalEncoder, load_encoder
 from textattack_ext.validity.contrast import added_contrast_phrases
 
 # Cheapest first. A candidate that fails one gate is not shown to the later ones.
@@ -41,7 +41,7 @@ class Gates(torch.nn.Module):
         self,
         settings: GateSettings,
         *,
-        encoder: Encoder,
+        encoder: Encoder | UniversalEncoder,
         acceptability: Classifier,
         contradiction: Classifier,
     ) -> None:
@@ -59,12 +59,20 @@ class Gates(torch.nn.Module):
     @functools.lru_cache(maxsize=2)
     def load(settings: GateSettings) -> "Gates":
         """Attacks with the same settings share one copy of the models."""
+        acceptability = settings.acceptability_model
+        if acceptability == BUNDLED_ACCEPTABILITY:
+            acceptability = str(ASSETS / "acceptability")
         return Gates(
             settings,
-            encoder=Encoder.load(settings.similarity_model, "similarity_model"),
-            acceptability=Classifier.load(settings.acceptability_model, "acceptability_model"),
+            encoder=load_encoder(settings.similarity_model),
+            acceptability=Classifier.load(acceptability, "acceptability_model"),
             contradiction=Classifier.load(settings.contradiction_model, "contradiction_model"),
         )
+
+    @property
+    def model_names(self) -> list[str]:
+        bases = [self.acceptability.model.name_or_path, self.contradiction.model.name_or_path]
+        return [self.settings.similarity_model, *bases]
 
     def check(self, original: Text, candidates: Sequence[Text]) -> list[Verdict]:
         """Judge each changed sentence of each candidate against its own original."""

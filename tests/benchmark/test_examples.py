@@ -1,0 +1,42 @@
+"""The scripts in `examples/`, as a user would run them."""
+
+import json
+import os
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+@pytest.mark.parametrize("script", ["sklearn_pipeline.py", "http_service.py"])
+def test_an_example_ends_in_a_report(root, tmp_path, script):
+    runpy.run_path(str(root / "examples" / script))["main"](tmp_path / "out", num_examples=2)
+    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert summary["finished"]
+    assert summary["errors"] == 0
+    assert summary["all_attacks"]["mean_queries"] > 1
+    assert (tmp_path / "out/report.html").is_file()
+
+
+def test_the_ci_gate_fails_a_weak_model(root, tmp_path):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        [
+            "bash",
+            "examples/ci_gate.sh",
+            "--fail-above",
+            "0",
+            "--num-examples",
+            "8",
+            "--out",
+            tmp_path / "out",
+        ],
+        cwd=root,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 3, done.stderr
+    assert "too easily fooled" in done.stdout

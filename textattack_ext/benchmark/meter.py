@@ -1,0 +1,60 @@
+"""The victim behind a counter that no attack can get past."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from textattack_ext.components import Victim
+from textattack_ext.data import Text
+from textattack_ext.errors import describe
+
+
+class BudgetSpent(Exception):
+    pass
+
+
+class VictimError(Exception):
+    """The victim raised, or gave an answer that cannot be read."""
+
+
+class MeteredVictim(Victim):
+    """Counts, caps and records the texts of one attack on one example."""
+
+    def __init__(self, wrapper: Callable[..., Any], budget: int) -> None:
+        super().__init__(wrapper)
+        self.budget = budget
+        self.queries = 0
+        self.answers: dict[Text, np.ndarray] = {}
+
+    def begin(self, original: Text, probabilities: Sequence[float]) -> None:
+        """The clean prediction is the attack's first query, and is not asked for again."""
+        self.queries = 1
+        self.answers = {original: np.array(probabilities)}
+
+    def __call__(self, text_input_list: Sequence[Text], **_: Any) -> np.ndarray:
+        if new := [text for text in dict.fromkeys(text_input_list) if text not in self.answers]:
+            self._spend(len(new))
+            self.answers.update(zip(new, self.ask(new), strict=True))
+        return np.array([self.answers[text] for text in text_input_list])
+
+    def ask(self, texts: Sequence[Text], raw_answers: Any = None) -> np.ndarray:
+        try:
+            raw_answers = self.raw_answers(texts) if raw_answers is None else raw_answers
+            probabilities = self.read(raw_answers, len(texts))
+        except Exception as error:
+            raise VictimError(f"The victim failed: {describe(error)}") from error
+        if probabilities.shape[1] != len(self.classes or ()):
+            raise VictimError(
+                f"The victim gave {probabilities.shape[1]} scores for the classes {self.classes}."
+            )
+        return probabilities
+
+    def get_grad(self, text_input: Text) -> Any:
+        self._spend(1)
+        return super().get_grad(text_input)
+
+    def _spend(self, count: int) -> None:
+        if self.queries + count > self.budget:
+            raise BudgetSpent
+        self.queries += count

@@ -1,0 +1,116 @@
+"""What went into a run: enough to cite it, and to refuse to mix it with another."""
+
+import dataclasses
+import hashlib
+import json
+import os
+import platform
+import re
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import joblib
+import torch
+
+from textattack_ext.benchmark.names import split_options
+from textattack_ext.benchmark.settings import BenchmarkSettings
+from textattack_ext.data import Table
+from textattack_ext.errors import InputError
+from textattack_ext.models.victims import local_path
+
+_PACKAGES = (
+    "textattack-ext",
+    "textattack",
+    "torch",
+    "transformers",
+    "sentence-transformers",
+    "lime",
+    "nltk",
+    "numpy",
+)
+_MODEL_FILES = (".safetensors", ".bin", ".json", ".txt", ".model", ".pb")
+
+
+def identity(settings: BenchmarkSettings, table: Table) -> dict[str, Any]:
+    """The settings, and a digest of the data and of each local file that they name."""
+    plain = {field.name: getattr(settings, field.name) for field in dataclasses.fields(settings)}
+    plain["gates"] = dataclasses.asdict(settings.gates)
+    if not isinstance(victim := settings.victim, str | Path):
+        plain["victim"] = getattr(victim, "__qualname__", type(victim).__qualname__)
+    named: list[Any] = [settings.victim, settings.policy, settings.synonyms, *settings.surrogates]
+    named += [
+        *settings.transfer_to,
+        *(v for k, v in plain["gates"].items() if k.endswith("_model")),
+    ]
+    for name, options in map(split_options, settings.attacks):
+        named.append(name if ".py" in name else None)
+        for key in ("policy", "synonyms", "surrogates", "masked_lm"):
+            named += value if isinstance(value := options.get(key), list | tuple) else [value]
+    digests = {str(name): _digest(path) for name in named if (path := local_path(name))}
+    if weights := _weights_digest(victim):
+        digests["the victim"] = weights
+    rows = hashlib.sha256()
+    for row in table.rows:
+        rows.update(ascii((row.id, row.text, row.label)).encode())
+    digests[str(settings.data)] = rows.hexdigest()
+    return json.loads(json.dumps({"settings": plain, "digests": digests}, default=str))
+
+
+def refuse_changes(earlier: dict[str, Any], now: dict[str, Any], out: Path) -> None:
+    """Compare each section of `now` with the manifest of the run that is in the folder."""
+    for section, values in now.items():
+        for key, value in values.items():
+            if earlier[section].get(key, value) != value:
+                what = (
+                    f"{key} = {earlier[section][key]!r}"
+                    if section == "settings"
+                    else f"another version of {key}"
+                )
+                raise InputError(
+                    f"{out} holds a run with {what}. Repeat that run, or choose another --out."
+                )
+
+
+def model_revisions(names: list[str]) -> dict[str, str]:
+    """The hub commit of each model that came from the hub."""
+    from huggingface_hub import try_to_load_from_cache
+
+    revisions = {}
+    for name in sorted(set(names)):
+        if not Path(name).expanduser().exists() and re.fullmatch(r"[\w.-]+(/[\w.-]+)?", name):
+            config = try_to_load_from_cache(name, "config.json")
+            if isinstance(config, str):
+                revisions[name] = Path(config).parent.name
+    return revisions
+
+
+def versions() -> dict[str, str]:
+    device = (
+        torch.cuda.get_device_name()
+        if torch.cuda.is_available()
+        else f"{os.cpu_count()} {platform.machine()} CPU cores"
+    )
+    return {name: version(name) for name in _PACKAGES} | {
+        "python": platform.python_version(),
+        "device": device,
+    }
+
+
+def _digest(path: Path) -> str:
+    files = (
+        [path] if path.is_file() else sorted(f for f in path.iterdir() if f.suffix in _MODEL_FILES)
+    )
+    total = hashlib.sha256()
+    for file in files:
+        with file.open("rb") as content:
+            total.update(hashlib.file_digest(content, "sha256").digest())
+    return total.hexdigest()
+
+
+def _weights_digest(victim: Any) -> str | None:
+    """For a victim passed as an object. What a bare function calls cannot be seen."""
+    model = getattr(victim, "model", victim)
+    if isinstance(model, torch.nn.Module):
+        return joblib.hash([tensor.float().cpu().numpy() for tensor in model.state_dict().values()])
+    return joblib.hash(model) if hasattr(model, "classes_") else None

@@ -1,0 +1,159 @@
+"""Check everything, then attack example by example, writing each row as it finishes."""
+
+import logging
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from tqdm import tqdm
+
+from textattack_ext.benchmark import provenance
+from textattack_ext.benchmark.attacks import build_attack, check_name
+from textattack_ext.benchmark.meter import MeteredVictim
+from textattack_ext.benchmark.rows import RowMaker
+from textattack_ext.benchmark.sample import Sample, draw_sample
+from textattack_ext.benchmark.settings import BenchmarkSettings
+from textattack_ext.components import CheckedAttack
+from textattack_ext.components.constraints import protected_columns
+from textattack_ext.config import SurrogateSpec
+from textattack_ext.data import Table
+from textattack_ext.errors import InputError, describe
+from textattack_ext.models.loading import sharing_models
+from textattack_ext.models.surrogates import Surrogate, load_surrogate
+from textattack_ext.models.victims import load_callable
+from textattack_ext.results.folder import FORMAT_VERSION, RunFolder, write_json
+from textattack_ext.validity import Gates
+
+logger = logging.getLogger(__name__)
+
+
+def run(
+    settings: BenchmarkSettings,
+    table: Table,
+    identity: dict[str, Any],
+    folder: RunFolder,
+    progress: bool,
+) -> None:
+    for name in settings.attacks:
+        check_name(name)
+    protected = protected_columns(table.columns, settings.protect or None)
+    if protected == set(table.columns):
+        raise InputError("--protect leaves no column to attack.")
+    earlier = folder.manifest() if folder.manifest_file.exists() else None
+
+    with sharing_models() as loaded:
+        victim = MeteredVictim(load_callable(settings.victim, "--victim"), settings.query_budget)
+        sample = draw_sample(settings, table, victim, earlier, progress)
+        gates = Gates.load(settings.gates)
+        attacks, not_started = _build_attacks(settings, victim, gates, sample)
+        unseen = _load_unseen_models(settings, attacks, sample.data.classes)
+        names = [name for _, name in loaded] + gates.model_names
+        revisions = provenance.model_revisions(names)
+        if earlier:
+            provenance.refuse_changes(earlier, {"models": revisions}, folder.path)
+        manifest = {
+            "format_version": FORMAT_VERSION,
+            **identity,
+            "models": revisions,
+            "versions": provenance.versions(),
+            "classes": sample.data.classes,
+            "columns": sample.data.columns,
+            "labels_only": sample.labels_only,
+            "rows_left_out": sample.data.problems,
+            "not_started": not_started,
+            "notes": {name: _notes(attack, sample) for name, attack in attacks.items()},
+            "clean": [
+                {
+                    "id": e.id,
+                    "label": e.label,
+                    "probabilities": None if isinstance(p := sample.clean[e.id], str) else p,
+                }
+                for e in sample.examples
+            ],
+        }
+        write_json(folder.manifest_file, manifest)
+        maker = RowMaker(victim, gates, table.columns, protected, unseen)
+        _attack_all(attacks, sample, maker, folder, progress)
+
+
+def _attack_all(
+    attacks: Mapping[str, CheckedAttack],
+    sample: Sample,
+    maker: RowMaker,
+    folder: RunFolder,
+    progress: bool,
+) -> None:
+    done = folder.resume()
+    if done:
+        logger.warning("Resuming: %d rows in %s are kept as they are.", len(done), folder.path)
+    outcomes = Counter((r.attack, r.succeeded) for r in folder.records() if r.attacked)
+    # Example by example, so that an interrupted run still compares like with like.
+    waiting = [e for e in sample.examples if any((name, e.id) not in done for name in attacks)]
+    total = len(sample.examples)
+    bar = tqdm(
+        waiting, "attacking", total, initial=total - len(waiting), smoothing=0, disable=not progress
+    )
+    for example in bar:
+        for name, attack in attacks.items():
+            if (name, example.id) not in done:
+                record = maker.row(name, attack, example, sample.clean[example.id])
+                folder.append(record)
+                outcomes[name, record.succeeded] += record.attacked
+                if record.outcome == "error" and progress:
+                    bar.write(f"{name}, example {example.id}: {record.reason}", file=sys.stderr)
+        rates = [
+            f"{name.partition('^')[0]} {outcomes[name, True] / attacked:.0%}"
+            for name in attacks
+            if (attacked := outcomes[name, True] + outcomes[name, False])
+        ]
+        bar.set_postfix_str(", ".join(rates), refresh=False)
+
+
+def _build_attacks(
+    settings: BenchmarkSettings, victim: MeteredVictim, gates: Gates, sample: Sample
+) -> tuple[dict[str, CheckedAttack], dict[str, str]]:
+    attacks, not_started = {}, {}
+    for name in settings.attacks:
+        try:
+            attacks[name] = build_attack(
+                name, settings, victim, gates, labels_only=sample.labels_only
+            )
+        except Exception as error:  # stock recipes and attack files may raise anything
+            not_started[name] = describe(error)
+            logger.warning("%s cannot start: %s", name, not_started[name])
+    if not attacks:
+        raise InputError("No attack could start.")
+    return attacks, not_started
+
+
+def _surrogate_names(attack: CheckedAttack, classes: tuple[str, ...]) -> list[str] | None:
+    load = getattr(attack.goal_function, "load_surrogates", None)
+    return [surrogate.name for surrogate in load(classes)] if load else None
+
+
+def _notes(attack: CheckedAttack, sample: Sample) -> list[str]:
+    notes = [note] if (note := getattr(attack.transformation, "note", None)) else []
+    if (names := _surrogate_names(attack, sample.data.classes)) is not None:
+        notes.append(
+            f"Surrogates: {', '.join(names) or 'none fits, so words were ranked on the victim'}."
+        )
+    return notes
+
+
+def _load_unseen_models(
+    settings: BenchmarkSettings, attacks: Mapping[str, CheckedAttack], classes: tuple[str, ...]
+) -> list[Surrogate]:
+    seen = {name for attack in attacks.values() for name in _surrogate_names(attack, classes) or ()}
+    models = []
+    for name in settings.transfer_to:
+        if name in seen or name == str(settings.victim):
+            raise InputError(
+                f"--transfer-to takes unseen models, but {name} is the victim or a surrogate."
+            )
+        if (model := load_surrogate(SurrogateSpec(name), classes, "--transfer-to")) is None:
+            raise InputError(
+                f"--transfer-to {name} lacks some of the classes {', '.join(classes)}."
+            )
+        models.append(model)
+    return models

@@ -1,0 +1,103 @@
+"""The seeded sample and the victim's clean predictions, checked before any attack."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from tqdm import tqdm
+
+from textattack_ext.benchmark.classes import check_label_order, declared_label_map, resolve_classes
+from textattack_ext.benchmark.meter import MeteredVictim, VictimError
+from textattack_ext.benchmark.settings import BenchmarkSettings
+from textattack_ext.data import Example, LabelledData, Table
+from textattack_ext.data.labels import are_named, class_key
+from textattack_ext.errors import InputError, describe
+from textattack_ext.models.outputs import are_bare_labels, named_answers
+from textattack_ext.results.summary import predicted_class
+
+_TRIES_FOR_A_FIRST_ANSWER = 5
+
+
+@dataclass(frozen=True)
+class Sample:
+    data: LabelledData
+    examples: list[Example]
+    # By example: the victim's probabilities, or why it gave none.
+    clean: dict[int, list[float] | str]
+    labels_only: bool
+
+
+def draw_sample(
+    settings: BenchmarkSettings,
+    table: Table,
+    victim: MeteredVictim,
+    earlier: dict[str, Any] | None,
+    progress: bool,
+) -> Sample:
+    """`earlier` is the manifest of a run to resume, whose answers are not asked for again."""
+    clean: dict[int, list[float] | str] = {}
+    first_id, first_answer, names_are_guessed = None, None, False
+    if earlier:
+        classes, labels_only = tuple(earlier["classes"]), earlier["labels_only"]
+        clean = {
+            row["id"]: row["probabilities"] for row in earlier["clean"] if row["probabilities"]
+        }
+    else:
+        first_id, first_answer = _first_answer(settings, table, victim, clean)
+        classes = resolve_classes(victim.classes, first_answer, table, settings.classes)
+        labels_only = are_bare_labels(first_answer)
+        answers_by_name = any(
+            are_named([str(key)]) for key in (named_answers(first_answer) or [{}])[0]
+        )
+        names_are_guessed = are_named([row.label for row in table.rows[:100]]) and not (
+            answers_by_name or are_named(victim.classes or ())
+        )
+    victim.classes = classes
+    data = table.labelled(classes, settings.label_map or declared_label_map(table, classes))
+    shuffled = sorted(data.examples, key=lambda example: _draw(settings.seed, example.id))
+    examples = shuffled if settings.num_examples == -1 else shuffled[: settings.num_examples]
+
+    # One text a call: a failed batch would have to be sent again, and so be seen twice.
+    waiting = [example for example in examples if example.id not in clean]
+    for example in tqdm(
+        waiting, "clean predictions", disable=not (progress and waiting), leave=False
+    ):
+        try:
+            known = first_answer if example.id == first_id else None
+            clean[example.id] = victim.ask([example.text], known)[0].tolist()
+        except VictimError as error:
+            clean[example.id] = str(error)
+    predictions = {key: predicted_class(p) for key, p in clean.items() if not isinstance(p, str)}
+    if not predictions:
+        raise InputError(str(clean[examples[0].id]))
+    if not (earlier or settings.label_map):
+        check_label_order(data.examples, predictions, classes, names_are_guessed=names_are_guessed)
+    return Sample(data, examples, clean, labels_only)
+
+
+def _draw(seed: int, row: int) -> bytes:
+    """A row's place in the shuffle: a larger sample extends a smaller, with any NumPy version."""
+    return hashlib.sha256(f"{seed}:{row}".encode()).digest()
+
+
+def _first_answer(
+    settings: BenchmarkSettings, table: Table, victim: MeteredVictim, failures: dict[int, Any]
+) -> tuple[int, Any]:
+    """A function shows its classes only by answering, so ask about a row that will be sampled."""
+    counts = Counter(class_key(row.label) for row in table.rows)
+    # Until the classes are known, a label that is negative or that stands alone may be no class.
+    doubtful = {label for label, count in counts.items() if label.startswith("-") or count == 1}
+    rows = sorted(table.rows, key=lambda row: _draw(settings.seed, row.id))
+    size = len(rows) if settings.num_examples == -1 else settings.num_examples
+    likely = sorted(rows[:size], key=lambda row: class_key(row.label) in doubtful) + rows[size:]
+    for row in likely[:_TRIES_FOR_A_FIRST_ANSWER]:
+        try:
+            answer = victim.raw_answers([row.text])
+            if named_answers(answer) is None:
+                victim.read(answer, 1)
+        except Exception as error:
+            failures[row.id] = reason = f"The victim failed: {describe(error)}"
+        else:
+            return row.id, answer
+    raise InputError(reason)

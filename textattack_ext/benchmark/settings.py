@@ -1,0 +1,93 @@
+"""A benchmark's options, from Python, flags or a TOML preset."""
+
+import dataclasses
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from textattack_ext.benchmark.names import expand_attacks
+from textattack_ext.config import DEFAULT_QUERY_BUDGET, GateSettings, gate_settings
+from textattack_ext.data.labels import checked_classes
+from textattack_ext.errors import InputError, require_count
+
+_LISTS = ("surrogates", "transfer_to", "classes", "text_columns", "protect")
+
+
+@dataclass(frozen=True, kw_only=True)
+class BenchmarkSettings:
+    """Each field is the flag of the same name. A list may also be one comma-separated string."""
+
+    # A name as on the command line, or the model itself: a function, wrapper or fitted pipeline.
+    victim: Any
+    data: str | Path
+    attacks: Sequence[str] = ("xai-greybox", "rl-paraphrase", "shared-bae")
+    # -1 takes every row.
+    num_examples: int = 100
+    query_budget: int = DEFAULT_QUERY_BUDGET
+    seed: int = 0
+    # Passed to each attack that has the option and does not set it itself.
+    surrogates: Sequence[str] = ()
+    policy: str | None = None
+    synonyms: str | Path | None = None
+    transfer_to: Sequence[str] = ()
+    classes: Sequence[str] = ()
+    label_map: Mapping[str, str] = field(default_factory=dict)
+    text_columns: Sequence[str] = ()
+    label_column: str | None = None
+    protect: Sequence[str] = ()
+    gates: GateSettings = field(default_factory=GateSettings)
+
+    def __post_init__(self) -> None:
+        require_count("--query-budget", self.query_budget)
+        require_count("--seed", self.seed, minimum=0)
+        if self.num_examples != -1:
+            require_count("--num-examples", self.num_examples)
+        tidied: dict[str, Any] = {name: _as_tuple(name, getattr(self, name)) for name in _LISTS}
+        tidied["attacks"] = expand_attacks(self.attacks)
+        tidied["label_map"] = _as_label_map(self.label_map)
+        for name, value in tidied.items():
+            object.__setattr__(self, name, value)
+        if self.classes:
+            checked_classes(self.classes)
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any]) -> "BenchmarkSettings":
+        """From a preset's keys, where `gates` is a table of a `preset` and fields that differ."""
+        known = [entry.name for entry in dataclasses.fields(cls)]
+        if unknown := set(options) - set(known):
+            raise InputError(
+                f"There is no option {min(unknown)!r}. The options are: {', '.join(known)}."
+            )
+        if missing := [f"--{name}" for name in ("victim", "data") if not options.get(name)]:
+            raise InputError(f"Pass {' and '.join(missing)}, as flags or in a --preset file.")
+        return cls(**{**options, "gates": gate_settings(**options.get("gates", {}))})
+
+
+def read_preset(path: Path) -> dict[str, Any]:
+    try:
+        options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read the preset {path}: {error}") from error
+    if not isinstance(options.get("gates", {}), dict):
+        raise InputError(f'{path}: gates must be a table, such as gates = {{preset = "paper"}}.')
+    return {key.replace("-", "_"): value for key, value in options.items()}
+
+
+def _as_tuple(name: str, value: Any) -> tuple[str, ...]:
+    parts = value.split(",") if isinstance(value, str) else value
+    if not isinstance(parts, list | tuple) or not all(
+        isinstance(p, str | int | Path) for p in parts
+    ):
+        raise InputError(f"{name} must be a list of names, not {value!r}.")
+    return tuple(str(part).strip() for part in parts if str(part).strip())
+
+
+def _as_label_map(value: Any) -> dict[str, str]:
+    if isinstance(value, Mapping):
+        return {str(old): str(new) for old, new in value.items()}
+    pairs = [part.split("=") for part in _as_tuple("label_map", value)]
+    if any(len(pair) != 2 for pair in pairs):
+        raise InputError(f"--label-map takes pairs such as 0=positive,1=negative, not {value!r}.")
+    return {old.strip(): new.strip() for old, new in pairs}

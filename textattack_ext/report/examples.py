@@ -1,0 +1,73 @@
+"""Result rows as the page shows them: texts cut into pieces to colour."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+from rapidfuzz.distance import Levenshtein
+
+from textattack_ext.results.records import Record, fields_of
+from textattack_ext.results.summary import predicted_class
+
+_TOKEN = re.compile(r"\w+|\s+|.", re.DOTALL)
+# Text, whether it changed, and its weight from -1 to 1.
+Piece = tuple[str, bool, float]
+
+
+def example_view(record: Record, classes: Sequence[str]) -> dict[str, Any]:
+    old, new = fields_of(record.original), fields_of(record.adversarial or record.original)
+    largest = max((abs(weight) for _, _, weight in record.word_weights), default=0) or 1
+    fields, offset = [], 0
+    for column, text in old.items():
+        removed, added = _changed_characters(text, new[column])
+        weights = [0.0] * len(text)
+        for start, end, weight in record.word_weights:
+            if offset <= start < offset + len(text):
+                for position in range(int(start) - offset, int(end) - offset):
+                    weights[position] = round(weight / largest, 2)
+        fields.append(
+            {
+                "column": column if len(old) > 1 else "",
+                "before": _pieces(text, removed, weights),
+                "after": _pieces(new[column], added, [0.0] * len(added))
+                if record.succeeded
+                else [],
+            }
+        )
+        offset += len(text) + 1
+    return {
+        "attack": record.attack,
+        "id": record.example_id,
+        "outcome": record.outcome,
+        "label": classes[record.label],
+        "queries": record.victim_queries,
+        "fields": fields,
+        "before": _answer(record.original_probabilities, classes),
+        "after": _answer(record.adversarial_probabilities, classes),
+        "gates": {gate: round(score, 2) for gate, score in record.gates.items()},
+        "remarks": [remark for remark in (record.reason, *record.notes) if remark],
+    }
+
+
+def _changed_characters(old: str, new: str) -> tuple[list[bool], list[bool]]:
+    old_tokens, new_tokens = _TOKEN.findall(old), _TOKEN.findall(new)
+    removed: list[bool] = []
+    added: list[bool] = []
+    for tag, start, end, new_start, new_end in Levenshtein.opcodes(old_tokens, new_tokens):
+        removed += [tag != "equal"] * sum(map(len, old_tokens[start:end]))
+        added += [tag != "equal"] * sum(map(len, new_tokens[new_start:new_end]))
+    return removed, added
+
+
+def _pieces(text: str, changed: list[bool], weights: list[float]) -> list[Piece]:
+    styles = list(zip(changed, weights, strict=True))
+    starts = [i for i, style in enumerate(styles) if i == 0 or style != styles[i - 1]]
+    return [(text[start:end], *styles[start]) for start, end in pairwise([*starts, len(text)])]
+
+
+def _answer(probabilities: list[float] | None, classes: Sequence[str]) -> str:
+    if not probabilities:
+        return ""
+    index = predicted_class(probabilities)
+    return f"{classes[index]} {probabilities[index]:.0%}"

@@ -1,0 +1,75 @@
+"""A run's successes with their true labels, for retraining."""
+
+import csv
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from textattack_ext.errors import InputError
+from textattack_ext.results.folder import RunFolder, replacing
+from textattack_ext.results.records import Record, fields_of
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def export(folder: str | Path, out: str | Path, *, overwrite: bool = False) -> int:
+    """Write each distinct success to a CSV, JSON Lines or Parquet file, and return their number."""
+    run, out = RunFolder(folder), Path(out).expanduser()
+    writers = {".csv": _write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}
+    if out.suffix.lower() not in writers:
+        raise InputError(f"--out must end in one of {', '.join(writers)}, not {out.name}.")
+    if out.resolve() == run.results_file.resolve():
+        raise InputError(f"{out} holds the run's own results. Choose another --out.")
+    if out.exists() and not overwrite:
+        raise InputError(f"{out} already exists. Choose another --out, or pass --overwrite.")
+    columns = run.manifest()["columns"]
+    originals = ["original"] if len(columns) == 1 else [f"original_{name}" for name in columns]
+    header = [*columns, "label", *originals, "attack", "example_id"]
+    distinct: dict[tuple[Any, ...], list[Any]] = {}
+    for record in run.records():
+        for row in _rows(record):
+            distinct.setdefault(tuple(row[: len(columns) + 1]), row)
+    rows = list(distinct.values())
+    if all(row[len(columns)].removeprefix("-").isdecimal() for row in rows):
+        for row in rows:
+            row[len(columns)] = int(row[len(columns)])
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(out) as temporary:
+        writers[out.suffix.lower()](temporary, header, rows)
+    return len(rows)
+
+
+def _rows(record: Record) -> Iterator[list[Any]]:
+    if record.adversarial is not None:
+        about = [
+            record.file_label,
+            *fields_of(record.original).values(),
+            record.attack,
+            record.example_id,
+        ]
+        for text in (record.adversarial, *record.further_successes):
+            yield [*fields_of(text).values(), *about]
+
+
+def _write_csv(path: Path, header: list[str], rows: list[list[Any]]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows([_as_text(cell) for cell in row] for row in [header, *rows])
+
+
+def _as_text(cell: Any) -> Any:
+    """An apostrophe stops a spreadsheet from running the cell as a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{cell}" if is_formula else cell
+
+
+def _write_json_lines(path: Path, header: list[str], rows: list[list[Any]]) -> None:
+    lines = (json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows)
+    path.write_text("".join(lines), encoding="utf-8")
+
+
+def _write_parquet(path: Path, header: list[str], rows: list[list[Any]]) -> None:
+    import pandas as pd
+
+    pd.DataFrame(rows, columns=header).to_parquet(path, index=False)

@@ -1,0 +1,48 @@
+"""Success against the victim budget, as inline SVG."""
+
+import io
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from textattack_ext.results.summary import Summary
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_DASHES = ("-", "--", ":")
+
+
+def budget_curves(summary: Summary) -> str:
+    budget = summary["settings"]["query_budget"]
+    attacks = {name: row for name, row in summary["attacks"].items() if row["attacked"]}
+    # A fixed salt makes the same run give the same page; names are text, not mathematics.
+    with matplotlib.rc_context({"svg.hashsalt": "report", "text.parse_math": False}):
+        figure = Figure(figsize=(10, 3.4), layout="constrained")
+        axes = figure.subplots()
+        lines = []
+        for index, row in enumerate(attacks.values()):
+            points = [(0, 0.0), *row["curve"], (budget, row["success_rate"])]
+            style, colour = divmod(index, len(_COLOURS))
+            lines += axes.step(
+                *zip(*points, strict=True),
+                where="post",
+                color=_COLOURS[colour],
+                linestyle=_DASHES[style % len(_DASHES)],
+                linewidth=2,
+            )
+        highest = max((row["success_rate"] for row in attacks.values()), default=0)
+        axes.set(xlabel="Victim queries", ylabel="Success rate", xlim=(0, budget))
+        axes.set_ylim(0, max(0.1, 1.05 * highest))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", alpha=0.25)
+        labels = [name if len(name) <= 45 else f"{name[:22]}…{name[-22:]}" for name in attacks]
+        if lines:
+            figure.legend(lines, labels, loc="outside right upper", frameon=False)
+        svg = io.StringIO()
+        figure.savefig(
+            svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        )
+    return svg.getvalue()[svg.getvalue().index("<svg") :]

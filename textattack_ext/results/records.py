@@ -1,0 +1,61 @@
+"""One row of `results.jsonl`."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Outcome = Literal["success", "failure", "budget_spent", "skipped", "error"]
+# A string, or for a pair task an object by column.
+StoredText = str | dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    attack: str
+    example_id: int
+    original: StoredText
+    # The index of the true class among the victim's, and the label as the data file wrote it.
+    label: int
+    file_label: str = ""
+    outcome: Outcome
+    adversarial: StoredText | None = None
+    victim_queries: int
+    seconds: float = 0.0
+    reason: str | None = None
+    notes: list[str] = field(default_factory=list)
+    original_probabilities: list[float] | None = None
+    adversarial_probabilities: list[float] | None = None
+    gates: dict[str, float] = field(default_factory=dict)
+    # In words.
+    edit_distance: int | None = None
+    further_successes: list[StoredText] = field(default_factory=list)
+    # Start, end and weight of each ranked word, in the original's fields joined by newlines.
+    word_weights: list[list[float]] = field(default_factory=list)
+    surrogate_queries: int = 0
+    # By surrogate: `candidates` shown, how many `fooled` it, and its summed `confidence` on those.
+    surrogates: dict[str, dict[str, float]] = field(default_factory=dict)
+    surrogates_fooled: int | None = None
+    # By unseen model: whether the success fools it too; null if it gets the original wrong.
+    transfer: dict[str, bool | None] = field(default_factory=dict)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.outcome == "success"
+
+    @property
+    def attacked(self) -> bool:
+        """Skipped rows and errors count neither as fooled nor as robust."""
+        return self.outcome not in ("skipped", "error")
+
+    def to_json(self) -> str:
+        # ASCII escapes keep a row on one line for readers that also split at U+2028.
+        return json.dumps(asdict(self), allow_nan=False)
+
+    @classmethod
+    def from_json(cls, line: str | bytes) -> "Record":
+        values: dict[str, Any] = json.loads(line)
+        return cls(**values)
+
+
+def fields_of(text: StoredText) -> dict[str, str]:
+    return {"text": text} if isinstance(text, str) else text
