@@ -19,7 +19,7 @@ def main() -> None:
     for _, word, weight in sorted(result.details["word_weights"], key=lambda row: -row[2]):
         print(f"  {weight:+.2f}  {word}")
 
-    print("\nCandidates that passed the gates, with each surrogate's verdict:")
+    print("\nCandidates, with each surrogate's verdict:")
     for candidate, vote in result.details["votes"].items():
         print(f"  {candidate}  [vote {'carried' if vote.carried else 'lost'}]")
         for name, label in vote.labels.items():

@@ -34,7 +34,7 @@ class Lime:
     ) -> np.ndarray:
         from lime.lime_text import LimeTextExplainer
 
-        samples = self.samples or min(12 + 2 * word_count, 300)
+        samples = self.samples or min(8 + 3 * word_count // 2, 300)
         if max_samples is not None:
             samples = min(samples, max_samples + 1)  # LIME's first sample is the whole text
         if word_count == 0 or samples < 2:

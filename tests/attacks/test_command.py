@@ -111,7 +111,7 @@ print("registered" if "xai-greybox" in ATTACK_RECIPE_NAMES else "absent")
 
 def test_the_walkthrough_prints_weights_candidates_and_verdicts(root):
     output = python(root / "examples/greybox_walkthrough.py")
-    weights, candidates = output.split("Candidates that passed")
+    weights, candidates = output.split("Candidates, with")
     assert all(f"  {word}\n" in weights for word in ("bankruptcy", "lack", "Poor"))
     assert candidates.count("[vote ") == candidates.count("google/flan-t5-small: ") > 0
 

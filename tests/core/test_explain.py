@@ -27,7 +27,7 @@ def test_lime_takes_tens_of_samples_for_a_sentence_and_more_for_a_review():
     sentence, review = [], []
     Lime()(12, additive([1] * 12, sentence))
     Lime()(100, additive([1] * 100, review))
-    assert 20 <= len(sentence) < 100 < len(review) <= 300
+    assert 15 <= len(sentence) < 100 < len(review) <= 300
 
 
 def test_two_words_reach_the_model_as_at_most_four_texts():

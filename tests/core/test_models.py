@@ -8,6 +8,7 @@ from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.loading import best_device
 from textattack_ext.models.masked_lm import MaskedLM, Slot
 from textattack_ext.models.outputs import ScoreReader
+from textattack_ext.models.packed_linear import pack_linear_layers
 from textattack_ext.models.prompted import PromptedClassifier
 
 TEXTS = ["good", "the plot was not very good , the cast is awful .", "a dull film", ""]
@@ -94,3 +95,16 @@ def test_scores_become_the_models_own_probabilities(outputs, expected):
 def test_nan_is_an_error():
     with pytest.raises(InputError, match="NaN"):
         ScoreReader()([[float("nan"), 0.5]], 1)
+
+
+def test_packed_layers_give_the_same_answers_also_after_the_weights_change(
+    make_bert, tokenizer, device
+):
+    plain, packed = (
+        Classifier(m.to(device), tokenizer) for m in (make_bert(), pack_linear_layers(make_bert()))
+    )
+    assert packed(TEXTS) == pytest.approx(plain(TEXTS), abs=1e-5)
+    with torch.no_grad():
+        for classifier in (plain, packed):
+            classifier.model.classifier.weight.neg_()
+    assert packed(TEXTS) == pytest.approx(plain(TEXTS), abs=1e-5)

@@ -2,9 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from textattack.search_methods import SearchMethod
@@ -12,49 +10,47 @@ from textattack.search_methods import SearchMethod
 from textattack_ext.components.goals import Vote
 from textattack_ext.components.ledger import Ledger, support
 from textattack_ext.components.passage import Passage
-from textattack_ext.components.text import Edit, ExactText
+from textattack_ext.components.swap_space import Swap, Swaps, SwapSpace
 from textattack_ext.components.word_swaps import WordSwapLookalike
 from textattack_ext.explain import Explainer
 
-# Words whose swaps are built and gated together, in the explainer's order.
-_WORDS_AT_A_TIME = 10
-# For each number of swaps: candidates scored, kept to build on, and sent to the victim.
-_SCORED, _KEPT, _SENT = 10, 3, 2
+# Words whose swaps are looked up together, in the explainer's order.
+_WORDS_AT_A_TIME = 8
+# Single swaps that the surrogates score; the paper's mode takes twice as many.
+_SINGLES_SCORED = 22
+_LEAST_SHARE_OF_BEST_GAIN = 0.2
+# In the paper's mode, candidates put to the vote for each further number of swaps.
+_PAPER_BEAM = 8
+# Candidates with fewer swaps that are tried before the one with the most.
+_SHORTER_CHAINS_SENT = 2
+# Candidates gated together while following the victim: a batch costs half as much a text.
+_MOVES_AT_A_TIME = 3
 # At most this share of the budget goes to an explainer that has to run on the victim.
 _EXPLAINER_SHARE = 1 / 3
+# The search gives up once this share of its queries has closed less than this share of the gap.
+_PATIENCE, _PROGRESS = 1 / 4, 0.1
 
-
-class Swap(NamedTuple):
-    position: int
-    word: str
-
-
-@dataclass(frozen=True)
-class Candidate:
-    text: ExactText
-    swaps: frozenset[Swap]
+NO_SWAPS: Swaps = frozenset()
 
 
 class GreyBoxRun:
     def __init__(self, search: SearchMethod, ledger: Ledger, *, paper: bool) -> None:
         self._search, self._ledger, self._paper = search, ledger, paper
-        self._original = Candidate(ledger.original, frozenset())
-        self._allowed = sorted(search.get_indices_to_order(ledger.original)[1])
+        self._space = SwapSpace(search, ledger.original)
         goal = search.goal_function
         self.has_surrogates = bool(getattr(goal, "surrogates", ()))
         if self.has_surrogates:
-            self._passage = Passage(goal, ledger.original, self._allowed, whole=paper)
+            self._passage = Passage(goal, ledger.original, self._space.positions, whole=paper)
         self._weights: dict[int, float] = {}
         self._waiting: list[int] = []
-        # Each valid single swap, with the fall in support that is expected of it.
+        # Each known swap, with the fall in the surrogates' support that it brings alone.
         self._gains: dict[Swap, float] = {}
-        self._sources: dict[Swap, Any] = {}
-        self._votes: dict[Candidate, Vote] = {}
-        self._answers: dict[Candidate, float] = {self._original: support(ledger.initial)}
+        self._votes: dict[Swaps, Vote] = {}
+        self._answers: dict[Swaps, float] = {NO_SWAPS: support(ledger.initial)}
 
     def rank_words(self, explainer: Explainer) -> None:
-        text = self._ledger.original
-        words = self._passage.words if self.has_surrogates else self._allowed
+        text, allowed = self._ledger.original, self._space.positions
+        words = self._passage.words if self.has_surrogates else allowed
 
         def score(deletions: Sequence[frozenset[int]]) -> np.ndarray:
             edits = [text.deletions(words[index] for index in gone) for gone in deletions]
@@ -68,46 +64,77 @@ class GreyBoxRun:
         limit = None if self.has_surrogates else int(self._ledger.left * _EXPLAINER_SHARE)
         weights = explainer(len(words), score, max_samples=limit, seed=np.random.randint(2**31))
         self._weights = dict(zip(words, map(float, weights), strict=True))
-        self._waiting = sorted(words, key=lambda index: -self._weights[index])
-        self._waiting += [index for index in self._allowed if index not in self._weights]
+        # Words against the true class count too: a swap can make them stronger.
+        self._waiting = sorted(words, key=lambda i: -max(self._weights[i], -self._weights[i] / 2))
+        self._waiting += [index for index in allowed if index not in self._weights]
 
-    def follow_surrogates(self, max_swaps: int) -> None:
-        """A beam search on the surrogates, sending the best of each depth to the victim."""
-        level: list[Candidate] = []
-        while not level and self._waiting and self._waiting[0] in self._weights:
-            level = self._swap_next_words()
+    def vote_and_transfer(self, max_swaps: int) -> None:
+        """As published: 1, 2, … N swaps, and to the victim whatever carries the vote."""
+        level = self._space.valid(self._singles_by_vote(2 * _SINGLES_SCORED))
+        useful = [swap for (swap,) in level if self._gains[swap] > 0]
         for depth in range(1, max_swaps + 1):
-            level.sort(key=self._promise)
-            carried = [candidate for candidate in level if self._votes[candidate].carried]
-            # A short budget is saved for deeper candidates, unless these carry the vote.
-            room = self._ledger.left - (max_swaps - depth)
-            chosen = level[: min(_SENT, max(room, bool(carried)))]
-            for candidate in carried if self._paper else chosen:
-                self._attempt(candidate)
+            self._attempt(swaps for swaps in level if self._votes[swaps].carried)
             if self._ledger.over or depth == max_swaps:
                 return
-            level = self._deepen(level[:_KEPT])
+            # Single swaps' gains are taken to add up, to choose which children to put to the vote.
+            expected = {
+                parent | {swap}: self._votes[parent].support - self._gains[swap]
+                for parent in level[:_PAPER_BEAM]
+                for swap in useful
+                if swap.position not in {own.position for own in parent}
+            }
+            level = self._by_vote(
+                self._space.valid(sorted(expected, key=expected.__getitem__)[:_PAPER_BEAM])
+            )
+
+    def follow_surrogates(self, max_swaps: int) -> None:
+        """Send the surrogates' best single swaps, then their best 2, 3, … N swaps together."""
+        singles = self._singles_by_vote(_SINGLES_SCORED)
+        valid = self._space.valid(singles[:_MOVES_AT_A_TIME])
+        # The last query is saved for a deeper candidate, unless this one carries the vote.
+        self._attempt(
+            s
+            for rank, s in enumerate(valid[:2])
+            if self._votes[s].carried or (rank == 0 and self._ledger.left > 1)
+        )
+        if self._ledger.over:
+            return
+        # A swap that hardly matters would only make the text worse.
+        least = _LEAST_SHARE_OF_BEST_GAIN * max(self._gains.values(), default=0)
+        useful = [swap for (swap,) in singles if self._gains[swap] > least]
+        chain = self._space.longest_chain(useful, max_swaps)
+        self._by_vote(chain)
+        carried = [s for s in chain[:-1] if self._votes[s].carried and s not in self._answers]
+        self._attempt(carried[: min(_SHORTER_CHAINS_SENT, self._ledger.left - 1)] + chain[-1:])
 
     def follow_victim(self, max_swaps: int) -> None:
-        """Add one swap at a time to the text that weakens the victim most, keeping what helps."""
-        tried: set[frozenset[Swap]] = set()
+        """Add or exchange one swap at a time in the text that weakens the victim most."""
+        patience = max(10, int(self._ledger.left * _PATIENCE))
+        gaps: list[float] = []
+        tried: set[Swaps] = set(self._answers)
         # Refused candidates cost no query, so the budget bounds their number separately.
-        for _ in range(4 * self._ledger.left):
-            if self._ledger.over:
+        for _ in range(2 * self._ledger.left):
+            # Of texts that the victim scores alike, the one that the surrogates doubt most.
+            best = min(self._answers, key=lambda s: (self._answers[s], -self._expected(s)))
+            if self._ledger.over or self._has_stalled(gaps, patience):
                 return
-            best = min(self._answers, key=lambda c: (self._answers[c], -self._expected(c.swaps)))
-            tried.update(candidate.swaps for candidate in self._answers)
-            moves = (move for move in self._moves(best, max_swaps) if move not in tried)
-            if swaps := next(moves, None):
-                tried.add(swaps)
-                if candidate := self._build(swaps):
-                    self._attempt(candidate)
-            elif self._waiting:
-                self._swap_next_words()
-            elif rest := [c for c in self._votes if c not in self._answers]:
-                self._attempt(min(rest, key=self._promise))
-            else:
+            moves = [move for move in self._moves(best, max_swaps) if move not in tried]
+            if not moves and not self._waiting:
                 return
+            if not moves:
+                self._look_up_next_words()
+            tried.update(moves := moves[:_MOVES_AT_A_TIME])
+            valid = self._space.valid(moves)
+            self._attempt(valid)
+            # Swaps that each helped are likely to help together.
+            better = [s for s in valid if self._answers.get(s, np.inf) < self._answers[best]]
+            joined = best
+            for swaps in sorted(better, key=self._answers.__getitem__, reverse=True):
+                joined = _with(joined, min(swaps - best)) if swaps - best else joined
+            if len(better) > 1 and len(joined) <= max_swaps and joined not in tried:
+                tried.add(joined)
+                self._attempt(self._space.valid([joined]))
+            gaps += [min(self._answers.values())] * len(valid)
 
     def add_homoglyphs(self) -> None:
         """The paper's §6-A: when swaps fail, disguise letters of the most important words."""
@@ -118,99 +145,85 @@ class GreyBoxRun:
                 return
             current = ledger.best.attacked_text
             disguised = lookalike(current, indices_to_modify=[index])
-            for text in self._search.filter_transformations(disguised, current, ledger.original)[
-                :2
-            ]:
+            valid = self._search.filter_transformations(disguised, current, ledger.original)
+            for text in valid[:2]:
                 text.attack_attrs["homoglyphs"] = True
                 if not ledger.over:
                     ledger.attempt(text)
 
     def details(self) -> dict[str, Any]:
-        words = self._ledger.original.words
+        text, goal = self._ledger.original, self._search.goal_function
         return {
-            "word_weights": [(i, words[i], weight) for i, weight in self._weights.items()],
-            "votes": {c.text.tokenizer_input: vote for c, vote in self._votes.items()},
+            "word_weights": [(i, text.words[i], weight) for i, weight in self._weights.items()],
+            "votes": {text.input_after(self._space.edits(s)): v for s, v in self._votes.items()},
             "original_vote": self._passage.vote([[]])[0] if self.has_surrogates else None,
-            "surrogates": [s.name for s in getattr(self._search.goal_function, "surrogates", ())],
-            "surrogate_queries": getattr(self._search.goal_function, "surrogate_queries", 0),
+            "surrogates": [surrogate.name for surrogate in getattr(goal, "surrogates", ())],
+            "surrogate_queries": getattr(goal, "surrogate_queries", 0),
         }
 
-    def _swap_next_words(self) -> list[Candidate]:
-        """Find the valid single swaps of the next words in the ranking."""
-        original = self._ledger.original
+    def _look_up_next_words(self) -> None:
         positions = self._waiting[:_WORDS_AT_A_TIME]
         del self._waiting[:_WORDS_AT_A_TIME]
-        singles = []
-        for text in self._search.get_transformations(
-            original, original_text=original, indices_to_modify=positions
-        ):
-            changed = text.all_words_diff(original)
-            if text.num_words == original.num_words and len(changed) == 1:
-                swap = Swap(position := changed.pop(), text.words[position])
-                self._sources[swap] = text.attack_attrs["last_transformation"]
-                self._gains[swap] = 0.0
-                singles.append(Candidate(ExactText.of(text), frozenset([swap])))
-        if not self.has_surrogates:
-            return singles
-        read = [c for c in singles if min(c.swaps).position in self._weights]
-        self._hold_vote(read)
+        self._gains |= dict.fromkeys(self._space.swaps_at(positions), 0.0)
+
+    def _singles_by_vote(self, scored: int) -> list[Swaps]:
+        """Score the top words' single swaps on the surrogates, and return them best first."""
+        while len(self._gains) < scored and self._waiting and self._waiting[0] in self._weights:
+            self._look_up_next_words()
+        # Each word's first swaps come before any word's later ones; the top words get more.
+        seen: Counter[int] = Counter()
+        words = list(dict.fromkeys(swap.position for swap in self._gains))
+        order = {}
+        for swap in self._gains:
+            seen[swap.position] += 1
+            order[swap] = seen[swap.position] * (2 + words.index(swap.position))
+        read = sorted((s for s in order if s.position in self._weights), key=order.__getitem__)
+        singles = self._by_vote([frozenset([swap]) for swap in read[:scored]])
         baseline = self._passage.vote([[]])[0].support
-        self._gains |= {min(c.swaps): baseline - self._votes[c].support for c in read}
-        return read
+        self._gains |= {min(single): baseline - self._votes[single].support for single in singles}
+        return singles
 
-    def _deepen(self, parents: list[Candidate]) -> list[Candidate]:
-        """The valid candidates with one swap more, taking single swaps' gains to add up."""
-        expected = {
-            parent.swaps | {swap}: self._votes[parent].support - gain
-            for parent in parents
-            for swap, gain in self._gains.items()
-            if gain > 0 and swap.position not in {own.position for own in parent.swaps}
-        }
-        promising = sorted(expected, key=expected.__getitem__)[: 3 * _SCORED]
-        children = list(islice(filter(None, map(self._build, promising)), _SCORED))
-        self._hold_vote(children)
-        return children
-
-    def _moves(self, base: Candidate, max_swaps: int) -> Iterable[frozenset[Swap]]:
+    def _moves(self, base: Swaps, max_swaps: int) -> Iterable[Swaps]:
         """`base` with a swap added or exchanged: those least tried first, then the likeliest."""
-        asked = Counter(swap for candidate in self._answers for swap in candidate.swaps)
+        asked = Counter(swap for swaps in self._answers for swap in swaps)
         words_asked = Counter(swap.position for swap in asked)
 
         def order(swap: Swap) -> tuple[float, ...]:
-            turn = 0 if self.has_surrogates else words_asked[swap.position]
-            return asked[swap], -self._gains[swap], turn, -self._weights.get(swap.position, 0.0)
+            # A swap on a weighty word can move the victim even where the surrogates shrug.
+            stake = self._gains[swap] + abs(self._weights.get(swap.position, 0.0)) / 4
+            return asked[swap], -stake / (1 + words_asked[swap.position])
 
         for swap in sorted(self._gains, key=order):
-            moved = frozenset(own for own in base.swaps if own.position != swap.position) | {swap}
-            if len(moved) <= max_swaps:
+            moved = _with(base, swap)
+            if len(moved) > max_swaps:
+                moved -= {min(sorted(base), key=self._gains.__getitem__)}
+            if not self._space.is_refused(frozenset([swap])):
                 yield moved
 
-    def _build(self, swaps: frozenset[Swap]) -> Candidate | None:
-        """The text with these swaps, if the attack's constraints allow it."""
-        search, original = self._search, self._ledger.original
-        *earlier, last = sorted(swaps)
-        parent = original.edited(self._edits(earlier))
-        # Constraints such as a cap on changed words act only on the step that they can see.
-        if last.position not in search.get_indices_to_order(parent)[1]:
-            return None
-        text = parent.replace_word_at_index(last.position, last.word)
-        text.attack_attrs["last_transformation"] = self._sources[last]
-        valid = search.filter_transformations([text], parent, original)
-        return Candidate(text, swaps) if valid else None
+    def _has_stalled(self, gaps: list[float], patience: int) -> bool:
+        # A victim that has given only one score, as with labels alone, shows no progress to judge.
+        informative = len(set(self._answers.values())) > 1
+        return (
+            informative
+            and len(gaps) > patience
+            and gaps[-1] > (1 - _PROGRESS) * gaps[-1 - patience] > 0
+        )
 
-    def _attempt(self, candidate: Candidate) -> None:
-        if not self._ledger.over and (result := self._ledger.attempt(candidate.text)):
-            self._answers[candidate] = support(result)
+    def _attempt(self, candidates: Iterable[Swaps]) -> None:
+        for swaps in candidates:
+            if not self._ledger.over and (result := self._ledger.attempt(self._space.text(swaps))):
+                self._answers[swaps] = support(result)
 
-    def _hold_vote(self, candidates: list[Candidate]) -> None:
-        votes = self._passage.vote(self._edits(candidate.swaps) for candidate in candidates)
+    def _by_vote(self, candidates: list[Swaps]) -> list[Swaps]:
+        votes = self._passage.vote(map(self._space.edits, candidates))
         self._votes.update(zip(candidates, votes, strict=True))
+        return sorted(
+            candidates, key=lambda s: (not self._votes[s].carried, self._votes[s].support)
+        )
 
-    def _promise(self, candidate: Candidate) -> tuple[bool, float]:
-        return not self._votes[candidate].carried, self._votes[candidate].support
-
-    def _expected(self, swaps: Iterable[Swap]) -> float:
+    def _expected(self, swaps: Swaps) -> float:
         return sum(self._gains[swap] for swap in sorted(swaps))
 
-    def _edits(self, swaps: Iterable[Swap]) -> list[Edit]:
-        return [(self._ledger.original.word_spans[position], word) for position, word in swaps]
+
+def _with(swaps: Swaps, new: Swap) -> Swaps:
+    return frozenset(own for own in swaps if own.position != new.position) | {new}

@@ -45,9 +45,11 @@ class GreyBoxSearch(SearchMethod):
             ledger.reserved = max(1, int(ledger.left * _HOMOGLYPH_SHARE))
         run = GreyBoxRun(self, ledger, paper=self.mode == "paper")
         run.rank_words(self.explainer)
-        if run.has_surrogates:
-            run.follow_surrogates(self.max_swaps)
-        if self.mode != "paper" or not run.has_surrogates:
+        if run.has_surrogates and self.mode == "paper":
+            run.vote_and_transfer(self.max_swaps)
+        else:
+            if run.has_surrogates:
+                run.follow_surrogates(self.max_swaps)
             run.follow_victim(self.max_swaps)
         if self.homoglyphs:
             ledger.reserved = 0

@@ -6,6 +6,8 @@ word is kept if it ranks high and the shared sense is a usual one for both words
 
 import functools
 import math
+import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -14,10 +16,14 @@ from textattack_ext.lexicon.spelling import match_case, suits_article
 from textattack_ext.models.masked_lm import MaskedLM, Slot
 
 # The most strain that a synonym may have: its rank in the slot over its closeness to the word.
-MAX_STRAIN = 120.0
-_SIMILAR_SYNSET_DISCOUNT = 0.5
+MAX_STRAIN = 300.0
+# By how the two senses are related: a discount on closeness, and the worst rank allowed.
+_SAME, _SIMILAR, _NEARBY, _DISTANT = (1.0, 120), (0.5, 60), (0.5, 25), (0.5, 12)
+# A word that the model ranks this high fits the context even in a sense that is seldom used.
+_RANK_THAT_SETTLES_IT = 8
 _PARTS_OF_SPEECH = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 _BASE_TAGS = {"NOUN": "NN", "VERB": "VB", "ADJ": "JJ", "ADV": "RB"}
+_NUMBERS = {"cardinal.a.02", "ordinal.a.02"}
 _OFFENSIVE_USAGES = {"obscenity.n.02", "ethnic_slur.n.01", "disparagement.n.01"}
 
 
@@ -27,6 +33,7 @@ class Relative(NamedTuple):
     tag: str
     # From 0 to 1: the geometric mean of how often each of the two words has the shared sense.
     closeness: float
+    max_rank: int
 
 
 def synonyms_in_context(
@@ -58,9 +65,11 @@ def synonyms_in_context(
 def _likeliest_reading(options: list[Relative], ranks: dict[str, int]) -> dict[str, float]:
     """The strain of each relative under the one tag whose relatives fit the slot best."""
     by_tag: dict[str, dict[str, float]] = defaultdict(dict)
-    for word, tag, closeness in options:
-        if word in ranks:
-            by_tag[tag][word] = min((ranks[word] + 1) / closeness, by_tag[tag].get(word, math.inf))
+    for word, tag, closeness, max_rank in options:
+        if ranks.get(word, math.inf) <= max_rank:
+            floor = 0.1 if ranks[word] <= _RANK_THAT_SETTLES_IT else 0.0
+            strain = (ranks[word] + 1) / max(closeness, floor)
+            by_tag[tag][word] = min(strain, by_tag[tag].get(word, math.inf))
     return max(
         by_tag.values(), key=lambda strains: sum(1 / s for s in strains.values()), default={}
     )
@@ -70,30 +79,68 @@ def _likeliest_reading(options: list[Relative], ranks: dict[str, int]) -> dict[s
 def relatives(word: str) -> tuple[Relative, ...]:
     """Everything that WordNet offers for a lower-case word, inflected like it."""
     readings = list(_readings(word))
+    opposites = {a.name() for _, _, senses in readings for s in senses for a in s.antonyms()}
     uses = sum(_uses(sense) for _, _, senses in readings for sense in senses)
     found = []
     for part, tags, senses in readings:
         for sense in senses:
-            for name, share, discount in _sense_mates(sense, part):
+            for name, share, (discount, max_rank) in _sense_mates(sense, part):
+                if name in opposites or _same_root(name, word):
+                    continue
                 closeness = discount * math.sqrt(share * _uses(sense) / uses)
                 forms = ((_inflect(name, part, tag), tag) for tag in tags)
                 found += [
-                    Relative(form, tag, closeness) for form, tag in forms if form not in ("", word)
+                    Relative(form, tag, closeness, max_rank)
+                    for form, tag in forms
+                    if form not in ("", word)
                 ]
     return tuple(found)
 
 
-def _sense_mates(sense: Any, part: str) -> Iterator[tuple[str, float, float]]:
-    """Words of this sense or a similar one, each with the share of its uses that have it."""
+def _same_root(first: str, second: str) -> bool:
+    """The model favours such words (`markers` for `marks`) even where their grammar is wrong."""
+    import lemminflect
+
+    shared = len(os.path.commonprefix([first, second]))
+    lemmas = {lemma for found in lemminflect.getAllLemmas(first).values() for lemma in found}
+    return second in lemmas or shared >= max(4, min(len(first), len(second)) - 1)
+
+
+def _sense_mates(sense: Any, part: str) -> Iterator[tuple[str, float, tuple[float, int]]]:
+    """Words of this sense or a related one, each with the share of its uses that have it."""
     own = sense.synset()
-    for synset in [own, *sorted(own.similar_tos())]:
-        if _OFFENSIVE_USAGES & {usage.name() for usage in synset.usage_domains()}:
-            continue
-        for lemma in synset.lemmas():
-            name = lemma.name()
-            if name.isalpha() and name.islower() and name != sense.name():
-                share = _uses(lemma) / sum(map(_uses, _senses(name, part)))
-                yield name, share, 1.0 if synset == own else _SIMILAR_SYNSET_DISCOUNT
+    if own.lexname() == "noun.quantity" or _NUMBERS & {head.name() for head in own.similar_tos()}:
+        return
+    for relation, synsets in _related_senses(own):
+        for name, share in _words_of(synsets, part):
+            if name != sense.name():
+                yield name, share, relation
+    # WordNet relates adverbs only through the adjectives that they come from.
+    for adjective in sense.pertainyms() if part == "ADV" else ():
+        for relation, synsets in _related_senses(adjective.synset()):
+            for name, share in _words_of(synsets, "ADJ"):
+                adverb = re.sub(r"(?<=[^aeiou])y$", "i", name) + "ly"
+                adverb = re.sub(r"icly$", "ically", re.sub(r"(?<=[bp])lely$", "ly", adverb))
+                if _senses(adverb, "ADV"):
+                    yield adverb, share, relation
+
+
+def _related_senses(own: Any) -> list[tuple[tuple[float, int], list[Any]]]:
+    """No path here crosses an antonym link, so an adjective keeps its polarity."""
+    heads = own.similar_tos() if own.pos() == "s" else [own]
+    siblings = [other for head in heads for other in head.similar_tos()]
+    nearby = own.also_sees() + own.hypernyms() + own.hyponyms() + siblings
+    kindred = [other for head in heads for other in head.also_sees()]
+    distant = kindred + [other for head in kindred for other in head.similar_tos()]
+    return [(_SAME, [own]), (_SIMILAR, own.similar_tos()), (_NEARBY, nearby), (_DISTANT, distant)]
+
+
+def _words_of(synsets: list[Any], part: str) -> Iterator[tuple[str, float]]:
+    for synset in sorted(synsets):
+        if not _OFFENSIVE_USAGES & {usage.name() for usage in synset.usage_domains()}:
+            for lemma in synset.lemmas():
+                if (name := lemma.name()).isalpha() and name.islower():
+                    yield name, _uses(lemma) / sum(map(_uses, _senses(name, part)))
 
 
 def _readings(word: str) -> Iterator[tuple[str, list[str], list[Any]]]:

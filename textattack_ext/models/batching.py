@@ -6,6 +6,8 @@ from typing import Any
 from textattack_ext.data import Text
 
 _MAX_BATCH_TOKENS = 2048
+# A batch ends where padding would cost more than a second batch does.
+_SHORTEST_SHARE, _SMALLEST_BATCH = 0.75, 8
 
 
 def tokenize(tokenizer: Any, texts: Sequence[Text], limit: int | None) -> list[dict[str, Any]]:
@@ -31,6 +33,7 @@ def batches(
     order = sorted(range(len(rows)), key=lambda index: -lengths[index])
     while order:
         size = max(1, _MAX_BATCH_TOKENS // max(1, lengths[order[0]]))
-        size = size if tokenizer.pad_token else 1
+        alike = sum(lengths[i] >= _SHORTEST_SHARE * lengths[order[0]] for i in order[:size])
+        size = min(size, max(alike, _SMALLEST_BATCH)) if tokenizer.pad_token else 1
         positions, order = order[:size], order[size:]
         yield positions, pad(tokenizer, [rows[index] for index in positions], device)

@@ -12,6 +12,7 @@ import torch
 from textattack_ext.errors import InputError
 from textattack_ext.models.batching import tokenize
 from textattack_ext.models.loading import best_device, loading
+from textattack_ext.models.packed_linear import pack_linear_layers
 
 # Its transformer variant reads no further.
 _UNIVERSAL_WORD_LIMIT = 128
@@ -67,4 +68,4 @@ def load_encoder(name: str) -> Encoder | UniversalEncoder:
             return UniversalEncoder(name)
         from sentence_transformers import SentenceTransformer
 
-        return Encoder(SentenceTransformer(name, device=str(best_device())))
+        return Encoder(pack_linear_layers(SentenceTransformer(name, device=str(best_device()))))

@@ -13,6 +13,7 @@ import torch
 import transformers
 
 from textattack_ext.errors import InputError
+from textattack_ext.models.packed_linear import pack_linear_layers
 
 MANIFEST = "textattack_ext.json"
 MANIFEST_VERSION = 1
@@ -111,7 +112,7 @@ def _load_model(auto_class: Any, name: str, option: str) -> tuple[Any, Any]:
             raise ValueError(
                 f"It is not trained for this task: {min(report['missing_keys'])} is missing."
             )
-    return model.to(best_device()).eval(), tokenizer
+    return pack_linear_layers(model).to(best_device()).eval(), tokenizer
 
 
 def label_config(classes: list[str]) -> dict[str, Any]:
