@@ -65,7 +65,8 @@ def main() -> None:
 def describe(runs: dict[Path, Summary], victim: Path) -> list[str]:
     plain = transformers.pipeline("text-classification", str(victim))
     table = [
-        "| Attack | Budget | Fooled | Success (95% interval) | Within 10 queries | Mean queries | Seconds | Words edited |",
+        "| Attack | Budget | Fooled | Success (95% interval) | Within 10 queries "
+        "| Mean queries | Seconds | Words edited |",
         "|---|--:|--:|--:|--:|--:|--:|--:|",
     ]
     shown, confirmed, total = ["| Attack | Original | Adversarial |", "|---|---|---|"], 0, 0
@@ -109,9 +110,11 @@ def describe(runs: dict[Path, Summary], victim: Path) -> list[str]:
     return [
         *table,
         "",
-        f"Clean accuracy on the {clean['of']} sentences is {percent(clean['rate'])} ({interval(clean['interval'])}).",
+        f"Clean accuracy on the {clean['of']} sentences is "
+        f"{percent(clean['rate'])} ({interval(clean['interval'])}).",
         f"A plain `transformers` pipeline confirms {confirmed} of the {total} successes.",
-        f"Hardware: {versions['device']}; torch {versions['torch']}, transformers {versions['transformers']}.",
+        f"Hardware: {versions['device']}; "
+        f"torch {versions['torch']}, transformers {versions['transformers']}.",
         "",
         *tests,
         "",

@@ -16,9 +16,9 @@ _TOKEN = re.compile(r"\w+|\S")
 def align_words(original: Sequence[str], candidate: Sequence[str]) -> list[int]:
     """For each original word, the index of the word that stands in its place, or -1."""
     positions = [-1] * len(original)
-    for tag, start, end, new_start, _ in Levenshtein.opcodes(original, candidate):
-        if tag in ("equal", "replace"):
-            positions[start:end] = range(new_start, new_start + end - start)
+    for step in Levenshtein.opcodes(original, candidate):
+        if step.tag in ("equal", "replace"):
+            positions[step.src_start : step.src_end] = range(step.dest_start, step.dest_end)
     return positions
 
 
@@ -33,29 +33,44 @@ def changed_sentences(original: str, candidate: str) -> list[tuple[str, str]]:
     Every character of the candidate belongs to some sentence, so no edit goes unseen.
     """
     cuts = [start for start, _ in sentence_spans(original)[1:]]
-    new_cuts = _carry_over(cuts, original, candidate) if cuts else []
-    pairs = zip(_pieces(original, cuts), _pieces(candidate, new_cuts), strict=True)
-    return [_without_shared_breaks(old, new) for old, new in pairs if old != new]
+    pairs = (
+        pair
+        for new_cuts in (_carry_over(cuts, original, candidate) if cuts else [[]])
+        for pair in enumerate(
+            zip(_pieces(original, cuts), _pieces(candidate, new_cuts), strict=True)
+        )
+    )
+    return [
+        _without_shared_breaks(old, new) for _, (old, new) in dict.fromkeys(pairs) if old != new
+    ]
 
 
-def _carry_over(cuts: list[int], original: str, candidate: str) -> list[int]:
-    """The candidate's offsets that match sentence starts in the original."""
+def _carry_over(cuts: list[int], original: str, candidate: str) -> list[list[int]]:
+    """The candidate's offsets that match the original's sentence starts, under each reading."""
     own_cuts = [start for start, _ in sentence_spans(candidate)[1:]]
     if (
         len(own_cuts) == len(cuts)
         and _after_stops(original, cuts)
         and _after_stops(candidate, own_cuts)
     ):
-        return own_cuts
+        return [own_cuts]
     old, new = list(_TOKEN.finditer(original)), list(_TOKEN.finditer(candidate))
     # How many candidate tokens the first n original ones account for. Words put in at a
     # boundary thus go to the sentence that follows it.
     consumed = [0]
-    for position in align_words([token[0] for token in old], [token[0] for token in new]):
+    positions = align_words([token[0] for token in old], [token[0] for token in new])
+    for position in positions:
         consumed.append(max(consumed[-1], position + 1))
     ends = [token.end() for token in old]
     starts = [token.start() for token in new] + [len(candidate)]
-    return [starts[consumed[bisect_right(ends, cut)]] for cut in cuts]
+    firsts = [bisect_right(ends, cut) for cut in cuts]
+    early = [starts[consumed[first]] for first in firsts]
+    # A whole new sentence may extend either neighbour, so it is judged with both.
+    late = [
+        max(cut, start) if (start := starts[positions[first]]) in own_cuts else cut
+        for first, cut in zip(firsts, early, strict=True)
+    ]
+    return [early, late]
 
 
 def _after_stops(text: str, cuts: list[int]) -> bool:

@@ -30,6 +30,8 @@ def synonyms_of(masked_lm):
     [
         ("great", "It worked great.", {"good"}, {"enceinte", "large", "heavy"}),
         ("best", "This is the best phone I have owned.", {"greatest"}, {"unspoiltest", "great"}),
+        ("TERRIBLE", "Poor acting ruins TERRIBLE films", {"HORRIBLE"}, {"WONDERFUL"}),
+        ("bad", "It is a bad film.", {"terrible"}, {"shitty", "good"}),
         ("fast", "Shipping was fast.", {"quick"}, {"libertine", "firm"}),
         ("films", "I love his early films.", {"movies"}, {"movie", "shoots"}),
         ("running", "She is running the company now.", {"operating"}, {"operate", "ran"}),
@@ -95,7 +97,8 @@ def test_surrogates_are_matched_by_class_name_from_the_data_set(build):
     attack = build("xai-greybox", stubborn(), 2, surrogates=[Reversed({"story": 3})], classes=None)
     result = attack.attack(AttackedText(TEXT, {"label_names": CLASSES}), 1)
     assert all(
-        vote.carried == ("story" not in text) for text, vote in result.details["votes"].items()
+        vote.carried == ("story" not in text.split())
+        for text, vote in result.details["votes"].items()
     )
     assert result.details["surrogates"] == ["word-weights"]
     assert attack.attack(TEXT, 1).details["surrogates"] == []
@@ -135,7 +138,7 @@ def test_homoglyphs_are_off_by_default_and_marked_when_used(build):
     def run(**options):
         return build(
             "xai-greybox",
-            CountingVictim({"Leeds": 2}),
+            CountingVictim({"Friday": 2}),
             60,
             surrogates=[],
             explainer="leave-one-out",

@@ -53,12 +53,10 @@ def test_the_most_important_sentence_is_rewritten_in_place(build):
     assert result.diff_color("file")[1] == review.format("The [[movie]] is good.")
 
 
-@pytest.mark.parametrize(("mode", "rounds"), [("paper", 1), ("default", 2)])
-def test_only_the_default_mode_rewrites_its_best_candidate_again(build, mode, rounds):
-    policy = ScriptedPolicy()
-    build("rl-paraphrase", CountingVictim({"film": 1}, bias=1), policy=policy, mode=mode).attack(
-        TEXT, 1
-    )
+@pytest.mark.parametrize("rounds", [1, 2])
+def test_a_further_round_rewrites_the_best_candidate_again(build, rounds):
+    policy, victim = ScriptedPolicy(), CountingVictim({"film": 1}, bias=1)
+    build("rl-paraphrase", victim, policy=policy, rounds=rounds).attack(TEXT, 1)
     assert policy.asked == [TEXT, "The movie is good."][:rounds]
 
 

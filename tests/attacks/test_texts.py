@@ -85,7 +85,7 @@ def test_a_swap_changes_one_whole_word_and_nothing_else(build, recipe):
 @pytest.mark.parametrize("recipe", WORD_SWAPS)
 def test_case_is_kept_and_stop_words_match_in_any_case(build, recipe):
     attack = build(recipe, stubborn())
-    found = [text.split() for text in candidates(attack, "Poor acting ruins TERRIBLE films")]
+    found = [text.split() for text in candidates(attack, "Terrible acting ruins GREAT films")]
     assert all(
         first.istitle() and fourth.isupper() and last.islower()
         for first, _, _, fourth, last in found

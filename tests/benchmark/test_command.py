@@ -50,7 +50,7 @@ def command(monkeypatch):
 
 def comparable(folder):
     rows = map(json.loads, (folder / "results.jsonl").read_text().splitlines())
-    return [row | {"seconds": 0, "gates": pytest.approx(row["gates"], abs=1e-4)} for row in rows]
+    return [row | {"seconds": 0, "gates": list(row["gates"])} for row in rows]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])

@@ -85,9 +85,7 @@ def test_clean_predictions_serve_every_attack(run):
 
 
 @pytest.mark.parametrize("fault", ["raise", "nan"])
-@pytest.mark.parametrize(
-    "trigger", ["The film is good.", "The film is fine."], ids=["clean", "search"]
-)
+@pytest.mark.parametrize("trigger", ["The film is good.", "The is good."], ids=["clean", "search"])
 def test_a_failing_victim_gives_an_error_row_that_is_tried_again(
     run, rows, write_data, fault, trigger
 ):
@@ -98,7 +96,7 @@ def test_a_failing_victim_gives_an_error_row_that_is_tried_again(
             raise ConnectionError("service down")
         return [[math.nan] * 2 if broken and t == trigger else MODEL([t])[0] for t in texts]
 
-    data = write_data([rows[0], rows[2], rows[-1]])
+    data = write_data([rows[0], ("Its cast is good.", 1), rows[-1]])
     done = run(victim, data)
     (error,) = [row for row in done.rows if row["outcome"] == "error"]
     assert error["example_id"] == 0
@@ -111,3 +109,26 @@ def test_a_failing_victim_gives_an_error_row_that_is_tried_again(
     assert again.rows[:2] == [row for row in done.rows if row is not error]
     assert again.rows[2]["outcome"] == "success"
     assert not problems(again.summary)
+
+
+def test_one_logit_is_not_taken_for_a_probability_where_it_looks_like_one(run):
+    done = run(
+        lambda texts: [0.3 if "good" in t else -2.0 for t in texts], num_examples=-1, query_budget=1
+    )
+    assert done.summary["clean_accuracy"]["rate"] == 1
+
+
+def test_a_surrogate_named_like_the_victim_is_never_called(run, tmp_path):
+    (tmp_path / "v.py").write_text(
+        "def model(texts):\n"
+        "    open(__file__ + '.calls', 'a').write('x' * len(texts))\n"
+        "    return [0.9 if 'good' in t else 0.2 for t in texts]\n"
+    )
+    done = run(
+        f"{tmp_path}/v.py",
+        attacks="xai-greybox",
+        surrogates=f"{tmp_path}/./v.py:model",
+        num_examples=2,
+    )
+    assert len((tmp_path / "v.py.calls").read_text()) == sum(done.column("victim_queries"))
+    assert "none fits" in done.summary["attacks"]["xai-greybox"]["notes"][0]

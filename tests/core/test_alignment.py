@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -51,7 +53,8 @@ def test_sentences_cover_the_text(text):
 def test_no_edit_goes_unseen(original, candidate):
     changes = changed_sentences(original, candidate)
     assert bool(changes) == (original != candidate)
-    assert sum(len(new) - len(old) for old, new in changes) == len(candidate) - len(original)
+    seen = Counter("".join(new for _, new in changes))
+    assert Counter(candidate) - Counter(original) <= seen
 
 
 @seeded
@@ -66,3 +69,10 @@ def test_word_alignment_keeps_order_and_stays_in_range(original, candidate):
 
 def test_one_insertion_moves_the_other_words_along():
     assert align_words(["a", "good", "film"], ["such", "a", "good", "film"]) == [1, 2, 3]
+
+
+def test_a_sentence_put_between_two_is_judged_with_both():
+    assert changed_sentences("Awful! We left.", "Awful! I loved it. We left.") == [
+        ("We left.", "I loved it. We left."),
+        ("Awful!", "Awful! I loved it."),
+    ]

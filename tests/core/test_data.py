@@ -106,3 +106,12 @@ def test_an_unusable_file_names_the_cause(tmp_path, content, message):
 def test_the_raw_financial_phrasebank(shared_data):
     data = read_examples(shared_data / "financial_phrasebank/raw/all-data.csv")
     assert (len(data.examples), data.classes) == (4846, ("negative", "neutral", "positive"))
+
+
+def test_stray_quotes_in_a_tsv_and_control_characters_in_utf_8_are_text(tmp_path):
+    content = 'text\tlabel\n"Jaws is great\t1\na\u0097b\t0\nhe is 6"\t1\n'
+    assert rows(read(tmp_path, content)) == [
+        ('"Jaws is great', 1),
+        ("a\u0097b", 0),
+        ('he is 6"', 1),
+    ]

@@ -63,7 +63,7 @@ def test_statistics_worked_by_hand():
 
 def test_together_an_example_falls_to_any_attack_and_an_error_is_not_robust():
     combined = statistics.together([*records("SFFEKF"), *records("FSESK")], attack_count=2)
-    assert [r.outcome for r in combined] == ["success", "success", "error", "success", "skipped"]
+    assert [r.outcome for r in combined] == ["success", "success", "error", "error", "skipped"]
     assert combined[0].victim_queries == 9
 
 

@@ -58,10 +58,6 @@ def build_attack(
     built = builder(victim, **defaults | options)
     if not isinstance(built, Attack):
         raise InputError(f"{name} returned a {type(built).__name__}, not an Attack.")
-    if labels_only and not getattr(built.search_method, "works_without_scores", False):
-        raise InputError(
-            "Its search needs the victim's scores, and this victim returns labels only."
-        )
 
     goal = built.goal_function
     if not isinstance(goal, UntargetedClassification):
@@ -80,9 +76,12 @@ def build_attack(
         constraints.append(components.ColumnModification(settings.protect or None))
         constraints.append(components.VictimWindowModification(victim))
     seed = options.get("seed", settings.seed)
-    return components.CheckedAttack(
+    checked = components.CheckedAttack(
         goal, constraints, built.transformation, built.search_method, seed=seed
     )
+    if labels_only:
+        checked.require_no_scores()
+    return checked
 
 
 def _builder(name: str) -> Callable[..., Any]:

@@ -35,15 +35,24 @@ class MeteredVictim(Victim):
     def __call__(self, text_input_list: Sequence[Text], **_: Any) -> np.ndarray:
         if new := [text for text in dict.fromkeys(text_input_list) if text not in self.answers]:
             self._spend(len(new))
-            self.answers.update(zip(new, self.ask(new), strict=True))
+            self.answers.update(zip(new, self.convert(self.fetch(new), len(new)), strict=True))
         return np.array([self.answers[text] for text in text_input_list])
 
-    def ask(self, texts: Sequence[Text], raw_answers: Any = None) -> np.ndarray:
+    def fetch(self, texts: Sequence[Text]) -> Any:
         try:
-            raw_answers = self.raw_answers(texts) if raw_answers is None else raw_answers
-            probabilities = self.read(raw_answers, len(texts))
+            return self.raw_answers(texts)
         except Exception as error:
             raise VictimError(f"The victim failed: {describe(error)}") from error
+
+    def convert(self, raw_answers: Any, count: int) -> np.ndarray:
+        gave_logits = self.reader.gives_logits
+        try:
+            probabilities = self.read(raw_answers, count)
+        except Exception as error:
+            raise VictimError(f"The victim failed: {describe(error)}") from error
+        if self.answers and self.reader.gives_logits != gave_logits:
+            self.reader.gives_logits = gave_logits
+            raise VictimError("The victim gave logits after what looked like probabilities.")
         if probabilities.shape[1] != len(self.classes or ()):
             raise VictimError(
                 f"The victim gave {probabilities.shape[1]} scores for the classes {self.classes}."

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import joblib
 import torch
 
@@ -113,4 +114,9 @@ def _weights_digest(victim: Any) -> str | None:
     model = getattr(victim, "model", victim)
     if isinstance(model, torch.nn.Module):
         return joblib.hash([tensor.float().cpu().numpy() for tensor in model.state_dict().values()])
-    return joblib.hash(model) if hasattr(model, "classes_") else None
+    if not hasattr(model, "classes_"):
+        return None
+    # Only the arrays: the rest of a vectoriser's state holds a memory address.
+    arrays: list[Any] = []
+    cloudpickle.dumps(model, protocol=5, buffer_callback=arrays.append)
+    return joblib.hash([bytes(array.raw()) for array in arrays])

@@ -8,7 +8,8 @@ from typing import Any
 
 from textattack_ext.alignment import word_edit_distance
 from textattack_ext.benchmark.meter import BudgetSpent, MeteredVictim, VictimError
-from textattack_ext.components import CheckedAttack
+from textattack_ext.components import CheckedAttack, ColumnModification
+from textattack_ext.components.constraints import protected_columns
 from textattack_ext.components.text import ExactText
 from textattack_ext.data import Example, Text
 from textattack_ext.errors import describe
@@ -23,7 +24,6 @@ class RowMaker:
     victim: MeteredVictim
     gates: Gates
     columns: tuple[str, ...]
-    protected: set[str]
     unseen_models: Sequence[Surrogate]
 
     def row(
@@ -86,7 +86,7 @@ class RowMaker:
     def _confirm(self, attack: CheckedAttack, example: Example, result: Any) -> dict[str, Any]:
         """Believe a success only on the victim's recorded answer and the run's own gates."""
         found = result.perturbed_result.attacked_text.tokenizer_input
-        if objection := self._objection(example, found):
+        if objection := self._objection(attack, example, found):
             return {"outcome": "failure", "reason": f"Refused at the last check: {objection}."}
         further = [text for text in result.details.get("successes", ()) if text != found]
         voters = getattr(attack.goal_function, "surrogates", ())
@@ -96,21 +96,27 @@ class RowMaker:
             "gates": self.gates.check(example.text, [found])[0].scores,
             "edit_distance": sum(map(word_edit_distance, _fields(example.text), _fields(found))),
             "further_successes": [
-                self._stored(t) for t in further if not self._objection(example, t)
+                self._stored(t) for t in further if not self._objection(attack, example, t)
             ],
             "notes": ["Holds homoglyphs."] if result.details.get("homoglyphs") else [],
             "surrogates_fooled": attack.goal_function.vote([found])[0].fooled if voters else None,
             "transfer": {m.name: _transfers(m, example, found) for m in self.unseen_models},
         }
 
-    def _objection(self, example: Example, text: Text) -> str | None:
+    def _objection(self, attack: CheckedAttack, example: Example, text: Text) -> str | None:
         answer = self.victim.answers.get(text)
         if answer is None or answer.argmax() == example.label:
             return "the victim did not give this text another label"
+        protected = {
+            column
+            for constraint in attack.pre_transformation_constraints
+            if isinstance(constraint, ColumnModification)
+            for column in protected_columns(self.columns, constraint.protect)
+        }
         for column, old, new in zip(
             self.columns, _fields(example.text), _fields(text), strict=True
         ):
-            if column in self.protected and old != new:
+            if column in protected and old != new:
                 return f"the protected column {column} changed"
         gate = self.gates.check(example.text, [text])[0].failed_gate
         return f"the text fails the {gate} gate" if gate else None

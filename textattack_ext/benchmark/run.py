@@ -4,6 +4,7 @@ import logging
 import sys
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
@@ -21,7 +22,7 @@ from textattack_ext.data import Table
 from textattack_ext.errors import InputError, describe
 from textattack_ext.models.loading import sharing_models
 from textattack_ext.models.surrogates import Surrogate, load_surrogate
-from textattack_ext.models.victims import load_callable
+from textattack_ext.models.victims import load_callable, same_model
 from textattack_ext.results.folder import FORMAT_VERSION, RunFolder, write_json
 from textattack_ext.validity import Gates
 
@@ -44,6 +45,8 @@ def run(
 
     with sharing_models() as loaded:
         victim = MeteredVictim(load_callable(settings.victim, "--victim"), settings.query_budget)
+        if isinstance(settings.victim, str | Path):
+            victim.name = str(settings.victim)
         sample = draw_sample(settings, table, victim, earlier, progress)
         gates = Gates.load(settings.gates)
         attacks, not_started = _build_attacks(settings, victim, gates, sample)
@@ -60,6 +63,7 @@ def run(
             "classes": sample.data.classes,
             "columns": sample.data.columns,
             "labels_only": sample.labels_only,
+            "logits": victim.reader.gives_logits,
             "rows_left_out": sample.data.problems,
             "not_started": not_started,
             "notes": {name: _notes(attack, sample) for name, attack in attacks.items()},
@@ -73,7 +77,7 @@ def run(
             ],
         }
         write_json(folder.manifest_file, manifest)
-        maker = RowMaker(victim, gates, table.columns, protected, unseen)
+        maker = RowMaker(victim, gates, table.columns, unseen)
         _attack_all(attacks, sample, maker, folder, progress)
 
 
@@ -147,7 +151,7 @@ def _load_unseen_models(
     seen = {name for attack in attacks.values() for name in _surrogate_names(attack, classes) or ()}
     models = []
     for name in settings.transfer_to:
-        if name in seen or name == str(settings.victim):
+        if name in seen or same_model(name, str(settings.victim)):
             raise InputError(
                 f"--transfer-to takes unseen models, but {name} is the victim or a surrogate."
             )

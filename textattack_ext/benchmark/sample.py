@@ -40,6 +40,7 @@ def draw_sample(
     first_id, first_answer, names_are_guessed = None, None, False
     if earlier:
         classes, labels_only = tuple(earlier["classes"]), earlier["labels_only"]
+        victim.reader.gives_logits = earlier["logits"]
         clean = {
             row["id"]: row["probabilities"] for row in earlier["clean"] if row["probabilities"]
         }
@@ -60,14 +61,22 @@ def draw_sample(
 
     # One text a call: a failed batch would have to be sent again, and so be seen twice.
     waiting = [example for example in examples if example.id not in clean]
+    raw = {}
     for example in tqdm(
         waiting, "clean predictions", disable=not (progress and waiting), leave=False
     ):
         try:
-            known = first_answer if example.id == first_id else None
-            clean[example.id] = victim.ask([example.text], known)[0].tolist()
+            is_first = example.id == first_id
+            raw[example.id] = first_answer if is_first else victim.fetch([example.text])
+            victim.convert(raw[example.id], 1)
         except VictimError as error:
             clean[example.id] = str(error)
+    # Only now is it known whether a single score of 0.3 is a probability or a logit.
+    clean |= {
+        key: victim.convert(answer, 1)[0].tolist()
+        for key, answer in raw.items()
+        if key not in clean
+    }
     predictions = {key: predicted_class(p) for key, p in clean.items() if not isinstance(p, str)}
     if not predictions:
         raise InputError(str(clean[examples[0].id]))

@@ -18,7 +18,7 @@ from textattack_ext.components import results
 from textattack_ext.components.constraints import SharedConstraints
 from textattack_ext.components.ledger import succeeded
 from textattack_ext.components.text import ExactText
-from textattack_ext.errors import require_count
+from textattack_ext.errors import InputError, require_count
 
 
 class CheckedAttack(Attack):
@@ -46,12 +46,21 @@ class CheckedAttack(Attack):
             initial, _ = self.goal_function.init_attack_example(text, label)
             if initial.goal_status == GoalFunctionResultStatus.SKIPPED:
                 return results.SkippedAttackResult(initial)
+            if getattr(getattr(self.goal_function.model, "reader", None), "gives_labels", False):
+                self.require_no_scores()
             changeable = self.get_indices_to_order(text)[0] > 0
             with self._seeded(text):
                 final = self.search_method(initial) if changeable and not self._spent else initial
             return self._conclude(initial, final, changeable)
         finally:
             self.clear_cache()
+
+    def require_no_scores(self) -> None:
+        """A search that follows scores would wander, and make such a victim look robust."""
+        if not getattr(self.search_method, "works_without_scores", False):
+            raise InputError(
+                "This search needs the victim's scores, and the victim returns labels only."
+            )
 
     @property
     def _spent(self) -> bool:

@@ -27,7 +27,7 @@ class GenerativeSearch(SearchMethod):
 
     works_without_scores = True
 
-    def __init__(self, *, rounds: int = 2, keep_all: bool = False) -> None:
+    def __init__(self, *, rounds: int = 1, keep_all: bool = False) -> None:
         require_count("rounds", rounds)
         self.rounds = rounds
         self.keep_all = keep_all

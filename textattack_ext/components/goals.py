@@ -19,6 +19,7 @@ from textattack_ext.data.labels import are_named, checked_classes, unnamed_class
 from textattack_ext.errors import InputError
 from textattack_ext.models import surrogates as stand_ins
 from textattack_ext.models.outputs import log_odds
+from textattack_ext.models.victims import same_model
 
 
 class VictimGoal(UntargetedClassification):
@@ -136,7 +137,7 @@ class SurrogateEnsembleGoal(VictimGoal):
         loaded: list[stand_ins.Surrogate] = []
         for source in self._sources:
             name = stand_ins.name_of(source)
-            if name == self.model.name:
+            if source is self.model.wrapper or same_model(name, self.model.name):
                 self._say(f"The surrogate {name} is the victim, and is left out.")
             elif (surrogate := stand_ins.load_surrogate(source, classes)) is None:
                 self._say(
@@ -153,7 +154,10 @@ class SurrogateEnsembleGoal(VictimGoal):
     def _is_victim(self, surrogate: stand_ins.Surrogate, result: Any) -> bool:
         """Recognise the victim by its answer, whatever name, folder or function it hides behind."""
         answer = surrogate([result.attacked_text.tokenizer_input])[0]
-        same = np.allclose(log_odds(answer), log_odds(result.raw_output), rtol=0, atol=1e-3)
+        # Any two models that give bare labels, and are right, answer alike.
+        same = answer.max() < 1 and np.allclose(
+            log_odds(answer), log_odds(result.raw_output), rtol=0, atol=1e-3
+        )
         if same:
             self._say(
                 f"The surrogate {surrogate.name} answers just as the victim, and is left out."

@@ -67,8 +67,15 @@ class Ledger:
     def probe(self, edit_lists: Sequence[Sequence[Edit]]) -> np.ndarray:
         """The victim's support for edited copies of the original. A probe is never a success."""
         texts = [self.original.edited(edits) for edits in edit_lists]
-        self._ask(texts)
-        return np.array([support(self._answers.get(text, self.initial)) for text in texts])
+        # Services often reject a blank text; one is scored as favouring no class.
+        blank = {text for text in texts if not all(field.strip() for field in text.fields)}
+        self._ask([text for text in texts if text not in blank])
+        return np.array(
+            [
+                0.0 if text in blank else support(self._answers.get(text, self.initial))
+                for text in texts
+            ]
+        )
 
     def conclude(self, **details: Any) -> GoalFunctionResult:
         result = self.successes[0] if self.successes else self.best

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from textattack_ext.components.goals import SurrogateEnsembleGoal, Vote
 from textattack_ext.components.text import Edit, ExactText
+from textattack_ext.sentences import Span
 
 PASSAGE_WORDS = 80
 
@@ -25,15 +26,16 @@ class Passage:
             return
         changeable = set(self.words)
         spans = [span for span in text.sentences if not changeable.isdisjoint(text.words_in(span))]
-        votes = goal.vote([text.text[start:end].strip() for start, end in spans])
-        chosen, size = set(), 0
+        # A protected field is context for the other, and stays.
+        fields = [(a, b) for a, b in text.field_spans if any(a <= start < b for start, _ in spans)]
+        votes = goal.vote([text.input_after(_all_but(span, fields)) for span in spans])
+        chosen: set[Span] = set()
+        size = 0
         for _, span in sorted(zip([-vote.support for vote in votes], spans, strict=True)):
             size += len(text.words_in(span))
             if chosen and size > PASSAGE_WORDS:
                 break
             chosen.add(span)
-        # A protected field is context for the other, and stays.
-        fields = [(a, b) for a, b in text.field_spans if any(a <= start < b for start, _ in spans)]
         self._omissions = [
             (span, "")
             for span in text.sentences
@@ -43,3 +45,8 @@ class Passage:
 
     def vote(self, edit_lists: Iterable[list[Edit]]) -> list[Vote]:
         return self._goal.vote([self._text.input_after(e + self._omissions) for e in edit_lists])
+
+
+def _all_but(span: Span, fields: list[Span]) -> list[Edit]:
+    start, end = next(field for field in fields if field[0] <= span[0] < field[1])
+    return [((start, span[0]), ""), ((span[1], end), "")]

@@ -1,5 +1,6 @@
 """An `AttackedText` that edits by character position."""
 
+import re
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -17,6 +18,7 @@ from textattack_ext.sentences import Span, sentence_spans
 
 Edit = tuple[Span, str]
 _CONTEXT_CHARACTERS = 120
+_TAGS = re.compile(r"(?:\s*</?[A-Za-z][^<>]*>)+\s*")
 
 
 class ExactText(AttackedText):
@@ -85,7 +87,7 @@ class ExactText(AttackedText):
         # A cut in the middle of a word would leave a fragment at the edge.
         before = before.partition(" ")[2] if left > field_start else before
         after = after.rpartition(" ")[0] if right < field_end else after
-        return Slot(before, text[start:end], after)
+        return Slot(_TAGS.sub(" ", before), text[start:end], _TAGS.sub(" ", after))
 
     def input_after(self, edits: Iterable[Edit]) -> Text:
         """What a model would read after the edits, without the cost of a new `AttackedText`."""

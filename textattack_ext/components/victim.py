@@ -23,16 +23,18 @@ class Victim(ModelWrapper):
 
     def __init__(self, wrapper: Callable[..., Any], classes: Sequence[str] | None = None) -> None:
         self.wrapper = wrapper
-        self.model: Any = getattr(wrapper, "model", None)
+        model: Any = getattr(wrapper, "model", None)
+        self.model = model
+        self.name: str | None = getattr(model, "name_or_path", None)
         self.tokenizer = getattr(wrapper, "tokenizer", None)
-        self._reader = ScoreReader(classes)
+        self.reader = ScoreReader(classes)
         self._classifier: Classifier | None = None
         self._replaces_wrapper = type(wrapper) is HuggingFaceModelWrapper
         is_transformer = isinstance(self.model, transformers.PreTrainedModel)
         if self._replaces_wrapper:
-            if not is_transformer or self.model.can_generate():
+            if not is_transformer or model.can_generate():
                 raise InputError("The victim must be a sequence classifier, not a text generator.")
-            self.model.to(best_device()).eval()
+            model.to(best_device()).eval()
         if is_transformer and isinstance(self.tokenizer, transformers.PreTrainedTokenizerBase):
             self._classifier = Classifier(self.model, self.tokenizer)
 
@@ -49,17 +51,13 @@ class Victim(ModelWrapper):
         return self.wrapper(list(texts))
 
     def read(self, raw_answers: Any, count: int) -> np.ndarray:
-        return self._reader(raw_answers, count)
-
-    @property
-    def name(self) -> str | None:
-        return getattr(self.model, "name_or_path", None)
+        return self.reader(raw_answers, count)
 
     @property
     def classes(self) -> tuple[str, ...] | None:
         """The class names that were given, or else the model's own, if it has any."""
-        if self._reader.classes:
-            return tuple(self._reader.classes)
+        if self.reader.classes:
+            return tuple(self.reader.classes)
         if len(labels := getattr(getattr(self.model, "config", None), "id2label", None) or ()) > 1:
             return tuple(str(labels[index]) for index in range(len(labels)))
         names = getattr(self.model, "classes_", None)  # scikit-learn
@@ -67,7 +65,7 @@ class Victim(ModelWrapper):
 
     @classes.setter
     def classes(self, names: Sequence[str]) -> None:
-        self._reader.classes = names
+        self.reader.classes = names
 
     def characters_read(self, fields: Sequence[str]) -> list[int]:
         if self._classifier is None:
@@ -75,9 +73,14 @@ class Victim(ModelWrapper):
         return self._classifier.characters_read(fields)
 
     def get_grad(self, text_input: Text) -> Any:
-        if not isinstance(self.wrapper, ModelWrapper):
-            raise InputError("This attack needs gradients, which only a ModelWrapper can give.")
-        return self.wrapper.get_grad(text_input)
+        return self._white_box().get_grad(text_input)
 
     def _tokenize(self, inputs: Sequence[Text]) -> Any:
-        return self.wrapper._tokenize(inputs)  # type: ignore[attr-defined]
+        return self._white_box()._tokenize(inputs)
+
+    def _white_box(self) -> ModelWrapper:
+        if isinstance(self.wrapper, ModelWrapper):
+            return self.wrapper
+        if self._classifier is None:
+            raise InputError("This attack needs gradients, which this victim cannot give.")
+        return HuggingFaceModelWrapper(self._classifier.model, self.tokenizer)

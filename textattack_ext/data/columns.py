@@ -14,6 +14,10 @@ _PAIRS = (
     ("sentence1", "sentence2"),
     ("question1", "question2"),
     ("question", "sentence"),
+    ("question", "answer"),
+    ("text", "text_pair"),
+    ("text1", "text2"),
+    ("text_a", "text_b"),
 )
 _TEXT_NAMES = {"text", "sentence", "review", "content", "comment", "tweet", "message", "question"}
 _LABEL_NAMES = {"label", "labels", "sentiment", "class", "category", "target", "polarity"}

@@ -75,7 +75,9 @@ def read_hub_rows(source: str) -> tuple[list[Row], dict[str, list[str]]]:
 
 
 def _read_text(path: Path) -> str:
-    match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=10).best()
+    matches = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=10)
+    # Valid UTF-8 is never an accident, however untidy it looks.
+    match = min(matches, key=lambda found: "utf_8" not in found.could_be_from_charset, default=None)
     if match is None:
         raise InputError(f"{path} is not a text file. Save it as UTF-8.")
     return str(match)
@@ -99,6 +101,8 @@ def _delimited_rows(path: Path) -> list[Row]:
         rows, line = [], 1
         try:
             for cells in reader:
+                if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
+                    raise csv.Error("a quotation mark runs over several rows")
                 rows.append(Row(line, cells))
                 line = reader.line_num + 1
         except csv.Error as error:

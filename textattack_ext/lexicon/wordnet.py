@@ -6,11 +6,12 @@ word is kept if it ranks high and the shared sense is a usual one for both words
 
 import functools
 import math
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+
+from rapidfuzz.distance import Prefix
 
 from textattack_ext.lexicon.spelling import match_case, suits_article
 from textattack_ext.models.masked_lm import MaskedLM, Slot
@@ -21,9 +22,11 @@ MAX_STRAIN = 300.0
 _SAME, _SIMILAR, _NEARBY, _DISTANT = (1.0, 120), (0.5, 60), (0.5, 25), (0.5, 12)
 # A word that the model ranks this high fits the context even in a sense that is seldom used.
 _RANK_THAT_SETTLES_IT = 8
+_USUAL_SENSE = 0.2
 _PARTS_OF_SPEECH = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 _BASE_TAGS = {"NOUN": "NN", "VERB": "VB", "ADJ": "JJ", "ADV": "RB"}
 _NUMBERS = {"cardinal.a.02", "ordinal.a.02"}
+_UNMARKED_OBSCENITIES = re.compile("shit|fuck|piss|bitch|retarded")
 _OFFENSIVE_USAGES = {"obscenity.n.02", "ethnic_slur.n.01", "disparagement.n.01"}
 
 
@@ -85,6 +88,10 @@ def relatives(word: str) -> tuple[Relative, ...]:
     for part, tags, senses in readings:
         for sense in senses:
             for name, share, (discount, max_rank) in _sense_mates(sense, part):
+                # A rare sense's neighbours mislead: `terrible` as "extreme" leads to `wonderful`.
+                loose = part in ("ADJ", "ADV") and max_rank <= _NEARBY[1]
+                if loose and _uses(sense) / uses < _USUAL_SENSE:
+                    continue
                 if name in opposites or _same_root(name, word):
                     continue
                 closeness = discount * math.sqrt(share * _uses(sense) / uses)
@@ -101,7 +108,7 @@ def _same_root(first: str, second: str) -> bool:
     """The model favours such words (`markers` for `marks`) even where their grammar is wrong."""
     import lemminflect
 
-    shared = len(os.path.commonprefix([first, second]))
+    shared = Prefix.similarity(first, second)
     lemmas = {lemma for found in lemminflect.getAllLemmas(first).values() for lemma in found}
     return second in lemmas or shared >= max(4, min(len(first), len(second)) - 1)
 
@@ -137,10 +144,19 @@ def _related_senses(own: Any) -> list[tuple[tuple[float, int], list[Any]]]:
 
 def _words_of(synsets: list[Any], part: str) -> Iterator[tuple[str, float]]:
     for synset in sorted(synsets):
-        if not _OFFENSIVE_USAGES & {usage.name() for usage in synset.usage_domains()}:
-            for lemma in synset.lemmas():
-                if (name := lemma.name()).isalpha() and name.islower():
-                    yield name, _uses(lemma) / sum(map(_uses, _senses(name, part)))
+        for lemma in synset.lemmas():
+            if (name := lemma.name()).isalpha() and name.islower() and not _is_offensive(name):
+                yield name, _uses(lemma) / sum(map(_uses, _senses(name, part)))
+
+
+@functools.lru_cache(maxsize=2**15)
+def _is_offensive(word: str) -> bool:
+    """Whether WordNet marks half of the word's senses, or more, as obscene or a slur."""
+    if _UNMARKED_OBSCENITIES.search(word):
+        return True
+    senses = [sense for part in _PARTS_OF_SPEECH for sense in _senses(word, part)]
+    usages = [{usage.name() for usage in sense.synset().usage_domains()} for sense in senses]
+    return 2 * sum(bool(_OFFENSIVE_USAGES & own) for own in usages) >= len(senses)
 
 
 def _readings(word: str) -> Iterator[tuple[str, list[str], list[Any]]]:

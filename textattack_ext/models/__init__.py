@@ -1,1 +1,5 @@
 """Texts to probabilities, vectors or paraphrases. Nothing here imports TextAttack."""
+
+from textattack_ext import keep_tensorflow_unloaded
+
+keep_tensorflow_unloaded()

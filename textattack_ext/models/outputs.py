@@ -21,21 +21,23 @@ class ScoreReader:
         # Needed only to place answers that come by name: bare labels and dicts.
         self.classes = classes
         # A row of logits can look like probabilities by chance, so one that does not settles it.
-        self._gives_logits = False
+        self.gives_logits = False
+        self.gives_labels = False
 
     def __call__(self, outputs: Any, count: int) -> np.ndarray:
         named = named_answers(outputs)
+        self.gives_labels = are_bare_labels(outputs)
         scores = _table(outputs if named is None else list(map(self._in_order, named)), count)
         if not np.isfinite(scores).all():
             raise InputError("The victim returned NaN or an infinite score.")
         columns = scores.shape[1]
         in_range = ((scores >= 0) & (scores <= 1 + 1e-6)).all()
         sums_to_one = columns == 1 or (abs(scores.sum(axis=1) - 1) <= _ROUNDING * columns).all()
-        self._gives_logits |= not (in_range and sums_to_one)
+        self.gives_logits |= not (in_range and sums_to_one)
         if columns == 1:
-            positive = expit(scores) if self._gives_logits else scores
+            positive = expit(scores) if self.gives_logits else scores
             return np.hstack([1 - positive, positive])
-        return softmax(scores, axis=1) if self._gives_logits else scores
+        return softmax(scores, axis=1) if self.gives_logits else scores
 
     def _in_order(self, answer: Mapping[Any, float]) -> list[float]:
         if self.classes is None:

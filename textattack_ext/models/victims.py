@@ -39,6 +39,21 @@ def local_path(model: Model) -> Path | None:
     return path if path.exists() else None
 
 
+def same_model(first: str, second: str | None) -> bool:
+    """Two spellings of one path, or a hub id with and without its owner."""
+    if not second:
+        return False
+    paths = local_path(first), local_path(second)
+    if paths[0] and paths[1]:
+        names = {
+            name.rpartition(".py:")[2] if ".py:" in name else "model" for name in (first, second)
+        }
+        return paths[0].samefile(paths[1]) and len(names) == 1
+    return not any(paths) and (
+        second in (first, first.rpartition("/")[2]) or first == second.rpartition("/")[2]
+    )
+
+
 def names_python_file(name: str) -> bool:
     return name.endswith(".py") or name.rpartition(":")[0].endswith(".py")
 

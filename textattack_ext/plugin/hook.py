@@ -23,8 +23,10 @@ class _Loader:
         return getattr(self._loader, name)
 
     def exec_module(self, module: ModuleType) -> None:
+        from textattack_ext import keep_tensorflow_unloaded
         from textattack_ext.plugin import corpora, registry
 
+        keep_tensorflow_unloaded()
         corpora.install()
         self._loader.exec_module(module)
         registry.add_recipes()

@@ -7,7 +7,7 @@ from textattack.shared import logger
 
 from textattack_ext import components
 from textattack_ext.config import BASE_POLICY, DEFAULT_QUERY_BUDGET, MODES, PAPER_POLICY
-from textattack_ext.errors import require_choice
+from textattack_ext.errors import InputError, require_choice
 from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.recipes.base import SharedOptions, SharedRecipe
 
@@ -26,12 +26,15 @@ class RlParaphrase(SharedRecipe):
         policy: str | Paraphraser | None = None,
         decoder: str = "beam",
         candidates: int = 48,
+        rounds: int = 1,
         keep_all: bool = False,
         **shared: Any,
     ) -> components.CheckedAttack:
         options = SharedOptions(**shared)
         mode, as_published = mode or options.preset, options.preset == "paper"
         require_choice("mode", mode, MODES)
+        if mode == "paper" and rounds != 1:
+            raise InputError("mode='paper' has one round of candidates; leave out rounds.")
 
         paraphrase = components.SentenceParaphrase(
             policy or (PAPER_POLICY if as_published else BASE_POLICY),
@@ -40,6 +43,6 @@ class RlParaphrase(SharedRecipe):
             max_tokens=_PAPER_MAX_TOKENS if as_published else None,
         )
         logger.info(paraphrase.note)
-        search = components.GenerativeSearch(rounds=1 if mode == "paper" else 2, keep_all=keep_all)
+        search = components.GenerativeSearch(rounds=rounds, keep_all=keep_all)
         goal = components.VictimGoal(model_wrapper, query_budget=DEFAULT_QUERY_BUDGET)
         return cls.assemble(goal, paraphrase, search, options)

@@ -54,9 +54,10 @@ def _changed_characters(old: str, new: str) -> tuple[list[bool], list[bool]]:
     old_tokens, new_tokens = _TOKEN.findall(old), _TOKEN.findall(new)
     removed: list[bool] = []
     added: list[bool] = []
-    for tag, start, end, new_start, new_end in Levenshtein.opcodes(old_tokens, new_tokens):
-        removed += [tag != "equal"] * sum(map(len, old_tokens[start:end]))
-        added += [tag != "equal"] * sum(map(len, new_tokens[new_start:new_end]))
+    for step in Levenshtein.opcodes(old_tokens, new_tokens):
+        changed = step.tag != "equal"
+        removed += [changed] * len("".join(old_tokens[step.src_start : step.src_end]))
+        added += [changed] * len("".join(new_tokens[step.dest_start : step.dest_end]))
     return removed, added
 
 

@@ -70,9 +70,9 @@ def together(records: Iterable[Record], attack_count: int) -> list[Record]:
     for rows in by_example.values():
         if len(rows) < attack_count:
             continue
-        # An example is not robust while one attack on it ended in an error.
+        # Keeping an error only where another attack succeeded would inflate the rate.
         first = min(
-            rows, key=lambda r: (not r.succeeded, r.outcome != "error", r.edit_distance or 0)
+            rows, key=lambda r: (r.outcome != "error", not r.succeeded, r.edit_distance or 0)
         )
         found = {
             str(text): text

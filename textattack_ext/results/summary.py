@@ -26,7 +26,8 @@ def summarise(manifest: dict[str, Any], records: Sequence[Record]) -> Summary:
     }
     clean = [row for row in manifest["clean"] if row["probabilities"]]
     correct = sum(predicted_class(row["probabilities"]) == row["label"] for row in clean)
-    combined = statistics.together((r for name in started for r in rows[name]), len(started))
+    working = [name for name in started if attacks[name]["attacked"]] or started
+    combined = statistics.together((r for name in working for r in rows[name]), len(working))
     return {
         **{key: value for key, value in manifest.items() if key not in ("clean", "notes")},
         "seed": settings["seed"],
