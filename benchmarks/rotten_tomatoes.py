@@ -15,7 +15,6 @@ from textattack_ext.benchmark import BenchmarkSettings, benchmark
 from textattack_ext.config import FitSettings
 from textattack_ext.report.wording import interval, number, percent
 from textattack_ext.results.folder import RunFolder
-from textattack_ext.results.statistics import proportion
 from textattack_ext.results.summary import Summary
 from textattack_ext.training.fit import fit
 
@@ -24,6 +23,7 @@ START, END = "<!-- rotten_tomatoes.py -->\n", "<!-- end -->\n"
 # Folder, attacks, examples and victim budget.
 RUNS = (
     ("budget-48", "xai-greybox,rl-paraphrase,shared-bae,shared-textfooler", 100, 48),
+    ("budget-10", "xai-greybox,shared-bae,shared-textfooler", 100, 10),
     ("budget-200", "shared-iga", 20, 200),
 )
 EXAMPLES_SHOWN = 3
@@ -65,9 +65,9 @@ def main() -> None:
 def describe(runs: dict[Path, Summary], victim: Path) -> list[str]:
     plain = transformers.pipeline("text-classification", str(victim))
     table = [
-        "| Attack | Budget | Fooled | Success (95% interval) | Within 10 queries "
-        "| Mean queries | Seconds | Words edited |",
-        "|---|--:|--:|--:|--:|--:|--:|--:|",
+        "| Attack | Budget | Fooled | Success (95% interval) | Mean queries "
+        " | Seconds | Words edited |",
+        "|---|--:|--:|--:|--:|--:|--:|",
     ]
     shown, confirmed, total = ["| Attack | Original | Adversarial |", "|---|---|---|"], 0, 0
     for folder, summary in runs.items():
@@ -78,13 +78,12 @@ def describe(runs: dict[Path, Summary], victim: Path) -> list[str]:
         )
         for name, row in summary["attacks"].items():
             own = [record for record in successes if record.attack == name]
-            early = proportion(sum(r.victim_queries <= 10 for r in own), row["attacked"])
+            own = [] if any(line.startswith(f"| `{name}`") for line in shown) else own
             cells = [
                 f"`{name}`",
                 summary["settings"]["query_budget"],
                 f"{row['successes']}/{row['attacked']}",
                 f"{percent(row['success_rate'])} ({interval(row['success_interval'])})",
-                f"{percent(early['rate'])} ({interval(early['interval'])})",
                 *(
                     number(row[key])
                     for key in ("mean_queries", "mean_seconds", "mean_edit_distance")
@@ -98,7 +97,7 @@ def describe(runs: dict[Path, Summary], victim: Path) -> list[str]:
     main_run = next(iter(runs.values()))
     clean, versions = main_run["clean_accuracy"], main_run["versions"]
     tests = [
-        "| First | Second | First − second, points | Paired bootstrap p |",
+        "| First, at 48 | Second | Difference, points | Paired bootstrap p |",
         "|---|---|--:|--:|",
     ]
     for test in main_run["comparisons"]:

@@ -33,7 +33,7 @@ def finding(summary: Summary) -> str:
         return "No example was attacked, so this run says nothing about robustness."
     name = max(rated, key=lambda key: (rated[key]["success_rate"], -rated[key]["mean_queries"]))
     best, budget = rated[name], summary["settings"]["query_budget"]
-    examples = f"{best['attacked']} examples that it had classified correctly"
+    examples = f"{best['attacked']} examples classified correctly"
     if not best["successes"]:
         return (
             f"No attack fooled the model on the {examples}, within {budget} queries each; "
