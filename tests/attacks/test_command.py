@@ -14,6 +14,16 @@ from textattack_ext.components.text import ExactText
 from textattack_ext.plugin.registry import RECIPES
 
 VICTIM = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+# The victim calls the first text negative by a hair, so that even an untrained policy tips it.
+DATA_SET = """
+from textattack.datasets import Dataset
+
+dataset = Dataset([
+    ("It is a strange, messy and oddly moving picture.", 0),
+    ("This blender is loud but it gets the job done.", 1),
+    ("!!!", 0),
+])
+"""
 
 
 def python(*arguments, status=0, **options):
@@ -42,17 +52,18 @@ def pipeline():
         ("rl-paraphrase^decoder='beam',mode='paper'", "never trained to attack"),
     ],
 )
-def test_plain_transformers_confirms_every_success(recipe, says, root, tmp_path, pipeline):
-    log = tmp_path / "log.csv"
+def test_plain_transformers_confirms_every_success(recipe, says, tmp_path, pipeline):
+    log, data = tmp_path / "log.csv", tmp_path / "data.py"
+    data.write_text(DATA_SET)
     output = attack(
-        *("--recipe", recipe, "--dataset-from-file", root / "examples/reviews.py"),
+        *("--recipe", recipe, "--dataset-from-file", data),
         *("--query-budget", 30, "--log-to-csv", log, "--csv-coloring-style", "plain"),
     )
     assert says in output
     with open(log, newline="") as file:
         rows = list(csv.DictReader(file))
     successes = [row for row in rows if row["result_type"] == "Successful"]
-    assert len(rows) == 10
+    assert len(rows) == 3
     assert successes
     assert all(float(row["num_queries"]) <= 30 for row in rows)
     for row in successes:
