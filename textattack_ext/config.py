@@ -1,5 +1,6 @@
 """Frozen settings, and the models that the defaults and the papers use."""
 
+import os
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -106,3 +107,8 @@ class FitSettings:
         require_count("seed", self.seed, minimum=0)
         if self.learning_rate is not None and not self.learning_rate > 0:
             raise InputError(f"learning_rate must be above 0, not {self.learning_rate}.")
+
+
+def keep_tensorflow_unloaded() -> None:
+    """transformers 4 imports TensorFlow whenever it is installed, as the [use] extra has it."""
+    os.environ.setdefault("USE_TF", "0")

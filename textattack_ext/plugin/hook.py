@@ -23,7 +23,7 @@ class _Loader:
         return getattr(self._loader, name)
 
     def exec_module(self, module: ModuleType) -> None:
-        from textattack_ext import keep_tensorflow_unloaded
+        from textattack_ext.config import keep_tensorflow_unloaded
         from textattack_ext.plugin import corpora, registry
 
         keep_tensorflow_unloaded()
