@@ -66,7 +66,7 @@ def describe(runs: dict[Path, Summary], victim: Path) -> list[str]:
     plain = transformers.pipeline("text-classification", str(victim))
     table = [
         "| Attack | Budget | Fooled | Success (95% interval) | Mean queries "
-        " | Seconds | Words edited |",
+        "| Seconds | Words edited |",
         "|---|--:|--:|--:|--:|--:|--:|",
     ]
     shown, confirmed, total = ["| Attack | Original | Adversarial |", "|---|---|---|"], 0, 0
