@@ -21,3 +21,8 @@ def describe(error: BaseException) -> str:
     """One line for a record or a message."""
     message = " ".join(str(error).split())[:400]
     return message if isinstance(error, InputError) else f"{type(error).__name__}: {message}"
+
+
+def first_line(error: BaseException) -> str:
+    """The start of a library's message, to quote as the cause of an `InputError`."""
+    return str(error).strip().partition("\n")[0][:160]

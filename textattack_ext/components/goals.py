@@ -129,7 +129,7 @@ class SurrogateEnsembleGoal(VictimGoal):
     def _class_names(self, text: AttackedText, count: int) -> tuple[str, ...]:
         if self._classes and len(self._classes) != count:
             raise InputError(f"classes names {len(self._classes)} classes; the victim has {count}.")
-        known = (self._classes, self.model.classes, text.attack_attrs.get("label_names"))
+        known = (self.model.classes, text.attack_attrs.get("label_names"))
         fitting = [tuple(map(str, names)) for names in known if names and len(names) == count]
         return self._classes or next(filter(are_named, fitting), unnamed_classes(count))
 

@@ -47,9 +47,6 @@ class Ledger:
     def over(self) -> bool:
         return bool(self.successes) or not self.left
 
-    def has_tried(self, text: ExactText) -> bool:
-        return text in self._answers
-
     def attempt(self, candidate: ExactText) -> GoalFunctionResult | None:
         """The victim's answer to a candidate that passed the constraints; None past the budget."""
         self._ask([candidate])

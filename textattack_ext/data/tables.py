@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import charset_normalizer
 
-from textattack_ext.errors import InputError
+from textattack_ext.errors import InputError, first_line
 
 MAX_FILE_BYTES = 512 * 2**20
 _DELIMITERS = ",\t;|"
@@ -60,7 +60,7 @@ def read_hub_rows(source: str) -> tuple[list[Row], dict[str, list[str]]]:
     try:
         table = datasets.load_dataset(name, *rest[:-1], split=rest[-1] if rest else "test")
     except (OSError, ValueError, TypeError, RuntimeError) as error:
-        cause = str(error).strip().partition("\n")[0][:160]
+        cause = first_line(error)
         raise InputError(
             f"{source} is neither a file nor a data set that loads. ({cause})"
         ) from error

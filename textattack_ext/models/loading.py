@@ -12,7 +12,7 @@ from typing import Any
 import torch
 import transformers
 
-from textattack_ext.errors import InputError
+from textattack_ext.errors import InputError, first_line
 from textattack_ext.models.packed_linear import pack_linear_layers
 
 MANIFEST = "textattack_ext.json"
@@ -39,7 +39,7 @@ def loading(name: str, option: str) -> Iterator[None]:
     except InputError:
         raise
     except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0][:160]
+        cause = first_line(error)
         raise InputError(f"Cannot load {name!r}; name another with {option}. ({cause})") from error
     finally:
         transformers.logging.set_verbosity(verbosity)
