@@ -16,7 +16,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 def export(folder: str | Path, out: str | Path, *, overwrite: bool = False) -> int:
     """Write each distinct success to a CSV, JSON Lines or Parquet file, and return their number."""
     run, out = RunFolder(folder), Path(out).expanduser()
-    writers = {".csv": _write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}
+    writers = {".csv": write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}
     if out.suffix.lower() not in writers:
         raise InputError(f"--out must end in one of {', '.join(writers)}, not {out.name}.")
     if out.resolve() == run.results_file.resolve():
@@ -52,8 +52,10 @@ def _rows(record: Record) -> Iterator[list[Any]]:
             yield [*fields_of(text).values(), *about]
 
 
-def _write_csv(path: Path, header: list[str], rows: list[list[Any]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
+def write_csv(
+    path: Path, header: list[str], rows: list[list[Any]], encoding: str = "utf-8"
+) -> None:
+    with path.open("w", encoding=encoding, newline="") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerows([_as_text(cell) for cell in row] for row in [header, *rows])
 

@@ -1,0 +1,59 @@
+"""How often people give a text its original's label."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import multimode
+from typing import Any
+
+from textattack_ext.results.records import Record, StoredText, fields_of
+from textattack_ext.results.statistics import proportion
+
+# By text id, the classes that people chose; none for a row that all of them left blank.
+Votes = Mapping[str, Sequence[int]]
+
+
+def text_id(text: StoredText) -> str:
+    digest = hashlib.sha256(json.dumps(list(fields_of(text).values())).encode()).hexdigest()
+    # The letter keeps a spreadsheet from reading the id as a number or a date.
+    return f"t{digest[:12]}"
+
+
+def successes_of(record: Record) -> list[StoredText]:
+    """A row's distinct successes, beginning with the one that the benchmark reports."""
+    if record.adversarial is None:
+        return []
+    found = (record.adversarial, *record.further_successes)
+    return list({text_id(text): text for text in found}.values())
+
+
+def label_invariance(records: Sequence[Record], votes: Votes) -> dict[str, Any]:
+    """The tallies of the originals and of each attack, over rows that hold a success."""
+    originals = {record.example_id: (text_id(record.original), record.label) for record in records}
+    firsts: dict[str, list[tuple[str, int]]] = defaultdict(list)
+    further: dict[str, list[tuple[str, int]]] = defaultdict(list)
+    for record in records:
+        first, *others = map(text_id, successes_of(record))
+        firsts[record.attack].append((first, record.label))
+        # The rest were thinned out, and nobody was asked about them.
+        further[record.attack] += [(other, record.label) for other in others if other in votes]
+    attacks = {}
+    for attack, texts in firsts.items():
+        # Texts of one example stand or fall together, so an interval would be too narrow.
+        every_text = _tally(texts + further[attack], votes) | {"interval": None}
+        attacks[attack] = {"first_successes": _tally(texts, votes), "all_texts": every_text}
+    return {"originals": _tally(originals.values(), votes), "attacks": attacks}
+
+
+def _tally(labelled_ids: Iterable[tuple[str, int]], votes: Votes) -> dict[str, Any]:
+    verdicts = Counter(_verdict(votes.get(key, ()), label) for key, label in labelled_ids)
+    kept = proportion(verdicts["kept"], verdicts["kept"] + verdicts["changed"])
+    return kept | {"ties": verdicts["tie"], "unlabelled": verdicts["unlabelled"]}
+
+
+def _verdict(choices: Sequence[int], label: int) -> str:
+    winners = multimode(choices)
+    if len(winners) != 1:
+        return "tie" if winners else "unlabelled"
+    return "kept" if winners[0] == label else "changed"
