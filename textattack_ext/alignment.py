@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
+from textattack_ext.errors import InputError
 from textattack_ext.sentences import sentence_spans, trailing_breaks
 
 _WORD = re.compile(r"\w+(?:[-'’]\w+)*|\S")
@@ -43,6 +44,17 @@ def changed_sentences(original: str, candidate: str) -> list[tuple[str, str]]:
     return [
         _without_shared_breaks(old, new) for _, (old, new) in dict.fromkeys(pairs) if old != new
     ]
+
+
+def changed_fields(
+    original: str | tuple[str, ...], candidate: str | tuple[str, ...]
+) -> list[tuple[str, str]]:
+    """`changed_sentences` for a text, or over the fields of a pair task."""
+    if isinstance(original, str) and isinstance(candidate, str):
+        return changed_sentences(original, candidate)
+    if isinstance(original, str) or isinstance(candidate, str) or len(original) != len(candidate):
+        raise InputError("A candidate must have as many fields as its original.")
+    return [p for fields in zip(original, candidate, strict=True) for p in changed_fields(*fields)]
 
 
 def _carry_over(cuts: list[int], original: str, candidate: str) -> list[list[int]]:

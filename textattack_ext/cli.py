@@ -12,6 +12,7 @@ from textattack_ext.config import FitSettings
 from textattack_ext.errors import InputError
 
 EXIT_INCOMPLETE, EXIT_BAD_INPUT, EXIT_RATE_TOO_HIGH = 1, 2, 3
+MODEL_HELP = "Hub id, model folder, scikit-learn file or file.py:name."
 
 RunFolder = Annotated[Path, typer.Argument(help="The --out folder of a benchmark.")]
 TextColumns = Annotated[
@@ -30,9 +31,7 @@ def commands() -> None:
 @app.command()
 def benchmark(
     context: typer.Context,
-    victim: Annotated[
-        str | None, Option(help="Hub id, model folder, scikit-learn file or file.py:name.")
-    ] = None,
+    victim: Annotated[str | None, Option(help=MODEL_HELP)] = None,
     data: Annotated[
         str | None, Option(help="CSV, TSV, JSON Lines or Parquet file, or hub data set.")
     ] = None,
@@ -166,6 +165,89 @@ def fit(
         f"{result.matthews_correlation:.3f}, on {result.validation_examples} examples.\n"
         f"Saved to {out} with the classes {', '.join(result.classes)}."
     )
+
+
+@app.command()
+def train(
+    data: Annotated[str, Option(help="Labelled training texts, as for benchmark.")],
+    out: Annotated[Path, Option(help="A new folder, or that of an unfinished run to resume.")],
+    victim: Annotated[str | None, Option(help=MODEL_HELP)] = None,
+    surrogates: Annotated[
+        str, Option(help="Models to train against too, or alone, as M,M or default.")
+    ] = "",
+    validation: Annotated[str | None, Option(help="Default: held out from --data.")] = None,
+    preset: Annotated[str, Option(help="default, or paper.")] = "default",
+    policy: Annotated[
+        str | None, Option(help="Model to start from. Default: the bundled policy.")
+    ] = None,
+    pairs: Annotated[
+        list[Path] | None, Option(help="A benchmark's folder, or a source,target file, to imitate.")
+    ] = None,
+    minutes: Annotated[float | None, Option(help="Time limit. Default: 55.")] = None,
+    max_victim_queries: Annotated[int | None, Option(help="Default: no cap.")] = None,
+    estimator: Annotated[str | None, Option(help="reinforce, clipped or rloo.")] = None,
+    seed: Annotated[int | None, Option(help="Default: 0.")] = None,
+    changes: Annotated[
+        list[str] | None, Option("--set", help="Any setting of docs/train.md, as steps=400.")
+    ] = None,
+    classes: Annotated[str, Option(help="The victim's classes, in its order.")] = "",
+    label_map: Annotated[str, Option(help="Data label to class, as 0=spam,1=ham.")] = "",
+    text_columns: TextColumns = None,
+    label_column: LabelColumn = None,
+) -> None:
+    """Fine-tune the policy of rl-paraphrase against your model."""
+    from textattack_ext.options import as_label_map, as_names, as_settings
+    from textattack_ext.training.settings import train_settings
+
+    flags = {
+        "policy": policy,
+        "minutes": minutes,
+        "max_victim_queries": max_victim_queries,
+        "estimator": estimator,
+        "seed": seed,
+    }
+    flags = {name: value for name, value in flags.items() if value is not None}
+    settings = train_settings(preset, **as_settings(changes or ()) | flags)
+    from textattack_ext.training.train import train as train_policy
+
+    result = train_policy(
+        victim,
+        data,
+        out,
+        surrogates=as_names("surrogates", surrogates),
+        validation=validation,
+        pairs=pairs or (),
+        classes=as_names("classes", classes),
+        label_map=as_label_map(label_map),
+        text_columns=text_columns or (),
+        label_column=label_column,
+        settings=settings,
+    )
+    print(f"{result.describe()}\nSaved to {out}. Attack with --policy {out}.")
+
+
+@app.command()
+def sheet(
+    folder: RunFolder,
+    out: Annotated[Path, Option(help="A .csv file.")],
+    seed: Annotated[int, Option(help="For the order of the rows.")] = 0,
+    overwrite: Annotated[bool, Option(help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write a run's successes as a blind, shuffled sheet for people to label."""
+    from textattack_ext.analysis import write_sheet
+
+    print(f"Wrote {write_sheet(folder, out, seed=seed, overwrite=overwrite)} texts to {out}.")
+
+
+@app.command()
+def votes(
+    folder: RunFolder,
+    sheets: Annotated[list[Path], typer.Argument(help="Filled sheets, one from each person.")],
+) -> None:
+    """Read filled sheets, and show how often each attack kept the label."""
+    from textattack_ext.analysis import format_votes, read_votes
+
+    print(format_votes(read_votes(folder, sheets)))
 
 
 def main() -> None:

@@ -12,8 +12,10 @@ ASSETS = Path(__file__).parent / "assets"
 BUNDLED_ACCEPTABILITY = "bundled"
 DEFAULT_QUERY_BUDGET = 100
 MODES = ("default", "paper")
+DECODERS = ("beam", "sampling", "low-diversity", "high-diversity")
 MASKED_LM = "distilbert/distilroberta-base"
 BASE_POLICY = "google/flan-t5-small"
+BUNDLED_POLICY = "bundled"
 PAPER_POLICY = "prithivida/parrot_paraphraser_on_T5"
 
 

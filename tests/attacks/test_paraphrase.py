@@ -4,7 +4,7 @@ import pytest
 from textattack.shared import AttackedText
 from victims import CountingVictim, stubborn
 
-from textattack_ext.models.decoding import DECODERS
+from textattack_ext.config import DECODERS
 
 TEXT = "The film is good."
 REWRITES = {

@@ -1,7 +1,10 @@
 import pytest
 import torch
+import transformers
 
-from textattack_ext.models.decoding import DECODERS, decode, sample_nucleus
+from textattack_ext.config import DECODERS
+from textattack_ext.models.decoding import decode, sample, sample_nucleus
+from textattack_ext.models.steps import Steps
 
 SOURCE = [4, 5, 6, 8, 11, 15, 1]
 
@@ -63,3 +66,32 @@ def test_sampling_follows_the_nucleus_and_has_no_top_k(device):
     assert shares[1:].tolist() == pytest.approx([0.6 / 0.97, 0.3 / 0.97, 0.07 / 0.97], abs=0.015)
     flat = torch.linspace(1, 1.1, 200, device=device).softmax(0).expand(5_000, -1)
     assert len(sample_nucleus(flat, generator).unique()) > 150
+
+
+@pytest.mark.parametrize("sources", [[SOURCE], [SOURCE, [7, 9, 1]]])
+@pytest.mark.parametrize("flan", [False, True])
+def test_t5s_own_steps_give_the_logits_of_its_forward_pass(t5, device, sources, flan):
+    if flan:
+        changes = {"tie_word_embeddings": False, "feed_forward_proj": "gated-gelu"}
+        sizes = {"d_model": 32, "d_kv": 4, "d_ff": 64, "num_layers": 2, "num_heads": 3}
+        config = transformers.T5Config(vocab_size=29, decoder_start_token_id=0, **sizes, **changes)
+        t5 = transformers.T5ForConditionalGeneration(config).eval()
+    owners = [0, 0, len(sources) - 1]
+    with torch.inference_mode():
+        quick, plain = Steps.of(t5.to(device), sources, owners), Steps(t5, sources, owners)
+        assert type(quick) is not Steps
+        for parents in ([0, 1, 2], [2, 0, 0, 1], [3, 0], [0, 1]):
+            torch.testing.assert_close(quick.logits(), plain.logits(), atol=1e-4, rtol=1e-4)
+            for steps in (quick, plain):
+                steps.advance(parents, list(range(6, 6 + len(parents))))
+
+
+def test_cold_samples_follow_their_own_source(t5, device):
+    sources = [SOURCE, [7, 9, 1], [20, 21, 22, 23, 1]]
+    with torch.no_grad():
+        for block in t5.decoder.block:
+            block.layer[1].EncDecAttention.o.weight *= 30
+    greedy = [decode(t5.to(device), source, "beam", 1, 5, seed=0)[0] for source in sources]
+    assert len({tuple(tokens) for tokens in greedy}) == 3
+    drawn = sample(t5, sources, 2, 5, seed=0, temperature=1e-4)
+    assert drawn == [[tokens, tokens] for tokens in greedy]

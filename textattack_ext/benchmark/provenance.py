@@ -10,14 +10,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-import joblib
 import torch
 
 from textattack_ext.benchmark.names import split_options
 from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.data import Table
 from textattack_ext.errors import InputError
+from textattack_ext.models.digests import digest, weights_digest
 from textattack_ext.models.victims import local_path
 
 _PACKAGES = (
@@ -30,7 +29,6 @@ _PACKAGES = (
     "nltk",
     "numpy",
 )
-_MODEL_FILES = (".safetensors", ".bin", ".json", ".txt", ".model", ".pb")
 
 
 def identity(settings: BenchmarkSettings, table: Table) -> dict[str, Any]:
@@ -48,8 +46,8 @@ def identity(settings: BenchmarkSettings, table: Table) -> dict[str, Any]:
         named.append(name if ".py" in name else None)
         for key in ("policy", "synonyms", "surrogates", "masked_lm"):
             named += value if isinstance(value := options.get(key), list | tuple) else [value]
-    digests = {str(name): _digest(path) for name in named if (path := local_path(name))}
-    if weights := _weights_digest(victim):
+    digests = {str(name): digest(path) for name in named if (path := local_path(name))}
+    if weights := weights_digest(victim):
         digests["the victim"] = weights
     rows = hashlib.sha256()
     for row in table.rows:
@@ -96,27 +94,3 @@ def versions() -> dict[str, str]:
         "python": platform.python_version(),
         "device": device,
     }
-
-
-def _digest(path: Path) -> str:
-    files = (
-        [path] if path.is_file() else sorted(f for f in path.iterdir() if f.suffix in _MODEL_FILES)
-    )
-    total = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as content:
-            total.update(hashlib.file_digest(content, "sha256").digest())
-    return total.hexdigest()
-
-
-def _weights_digest(victim: Any) -> str | None:
-    """For a victim passed as an object. What a bare function calls cannot be seen."""
-    model = getattr(victim, "model", victim)
-    if isinstance(model, torch.nn.Module):
-        return joblib.hash([tensor.float().cpu().numpy() for tensor in model.state_dict().values()])
-    if not hasattr(model, "classes_"):
-        return None
-    # Only the arrays: the rest of a vectoriser's state holds a memory address.
-    arrays: list[Any] = []
-    cloudpickle.dumps(model, protocol=5, buffer_callback=arrays.append)
-    return joblib.hash([bytes(array.raw()) for array in arrays])

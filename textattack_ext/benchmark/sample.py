@@ -7,12 +7,17 @@ from typing import Any
 
 from tqdm import tqdm
 
-from textattack_ext.benchmark.classes import check_label_order, declared_label_map, resolve_classes
 from textattack_ext.benchmark.meter import MeteredVictim, VictimError
 from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.data import Example, LabelledData, Table
-from textattack_ext.data.labels import are_named, class_key
+from textattack_ext.data.labels import class_key
 from textattack_ext.errors import InputError, describe
+from textattack_ext.models.classes import (
+    check_label_order,
+    declared_label_map,
+    names_are_guessed,
+    resolve_classes,
+)
 from textattack_ext.models.outputs import are_bare_labels, named_answers
 from textattack_ext.results.summary import predicted_class
 
@@ -37,7 +42,7 @@ def draw_sample(
 ) -> Sample:
     """`earlier` is the manifest of a run to resume, whose answers are not asked for again."""
     clean: dict[int, list[float] | str] = {}
-    first_id, first_answer, names_are_guessed = None, None, False
+    first_id, first_answer, guessed = None, None, False
     if earlier:
         classes, labels_only = tuple(earlier["classes"]), earlier["labels_only"]
         victim.reader.gives_logits = earlier["logits"]
@@ -48,12 +53,7 @@ def draw_sample(
         first_id, first_answer = _first_answer(settings, table, victim, clean)
         classes = resolve_classes(victim.classes, first_answer, table, settings.classes)
         labels_only = are_bare_labels(first_answer)
-        answers_by_name = any(
-            are_named([str(key)]) for key in (named_answers(first_answer) or [{}])[0]
-        )
-        names_are_guessed = are_named([row.label for row in table.rows[:100]]) and not (
-            answers_by_name or are_named(victim.classes or ())
-        )
+        guessed = names_are_guessed(victim.classes, first_answer, table)
     victim.classes = classes
     data = table.labelled(classes, settings.label_map or declared_label_map(table, classes))
     shuffled = sorted(data.examples, key=lambda example: _draw(settings.seed, example.id))
@@ -81,7 +81,7 @@ def draw_sample(
     if not predictions:
         raise InputError(str(clean[examples[0].id]))
     if not (earlier or settings.label_map):
-        check_label_order(data.examples, predictions, classes, names_are_guessed=names_are_guessed)
+        check_label_order(data.examples, predictions, classes, guessed=guessed)
     return Sample(data, examples, clean, labels_only)
 
 

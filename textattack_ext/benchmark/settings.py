@@ -11,6 +11,7 @@ from textattack_ext.benchmark.names import expand_attacks
 from textattack_ext.config import DEFAULT_QUERY_BUDGET, GateSettings, gate_settings
 from textattack_ext.data.labels import checked_classes
 from textattack_ext.errors import InputError, require_count
+from textattack_ext.options import as_label_map, as_names
 
 _LISTS = ("surrogates", "transfer_to", "classes", "text_columns", "protect")
 
@@ -44,9 +45,9 @@ class BenchmarkSettings:
         require_count("--seed", self.seed, minimum=0)
         if self.num_examples != -1:
             require_count("--num-examples", self.num_examples)
-        tidied: dict[str, Any] = {name: _as_tuple(name, getattr(self, name)) for name in _LISTS}
+        tidied: dict[str, Any] = {name: as_names(name, getattr(self, name)) for name in _LISTS}
         tidied["attacks"] = expand_attacks(self.attacks)
-        tidied["label_map"] = _as_label_map(self.label_map)
+        tidied["label_map"] = as_label_map(self.label_map)
         for name, value in tidied.items():
             object.__setattr__(self, name, value)
         if self.classes:
@@ -73,21 +74,3 @@ def read_preset(path: Path) -> dict[str, Any]:
     if not isinstance(options.get("gates", {}), dict):
         raise InputError(f'{path}: gates must be a table, such as gates = {{preset = "paper"}}.')
     return {key.replace("-", "_"): value for key, value in options.items()}
-
-
-def _as_tuple(name: str, value: Any) -> tuple[str, ...]:
-    parts = value.split(",") if isinstance(value, str) else value
-    if not isinstance(parts, list | tuple) or not all(
-        isinstance(p, str | int | Path) for p in parts
-    ):
-        raise InputError(f"{name} must be a list of names, not {value!r}.")
-    return tuple(str(part).strip() for part in parts if str(part).strip())
-
-
-def _as_label_map(value: Any) -> dict[str, str]:
-    if isinstance(value, Mapping):
-        return {str(old): str(new) for old, new in value.items()}
-    pairs = [part.split("=") for part in _as_tuple("label_map", value)]
-    if any(len(pair) != 2 for pair in pairs):
-        raise InputError(f"--label-map takes pairs such as 0=positive,1=negative, not {value!r}.")
-    return {old.strip(): new.strip() for old, new in pairs}

@@ -7,9 +7,8 @@ from textattack.shared import AttackedText
 from textattack.transformations import Transformation
 
 from textattack_ext.components.text import ExactText
-from textattack_ext.config import BASE_POLICY
+from textattack_ext.config import BASE_POLICY, DECODERS
 from textattack_ext.errors import require_choice, require_count
-from textattack_ext.models.decoding import DECODERS
 from textattack_ext.models.paraphraser import Paraphraser
 
 

@@ -9,6 +9,7 @@ from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 
 from textattack_ext.data import Text
 from textattack_ext.errors import InputError
+from textattack_ext.models.classes import own_classes
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.loading import best_device
 from textattack_ext.models.outputs import ScoreReader
@@ -56,12 +57,7 @@ class Victim(ModelWrapper):
     @property
     def classes(self) -> tuple[str, ...] | None:
         """The class names that were given, or else the model's own, if it has any."""
-        if self.reader.classes:
-            return tuple(self.reader.classes)
-        if len(labels := getattr(getattr(self.model, "config", None), "id2label", None) or ()) > 1:
-            return tuple(str(labels[index]) for index in range(len(labels)))
-        names = getattr(self.model, "classes_", None)  # scikit-learn
-        return None if names is None else tuple(map(str, names))
+        return tuple(self.reader.classes) if self.reader.classes else own_classes(self.model)
 
     @classes.setter
     def classes(self, names: Sequence[str]) -> None:

@@ -19,4 +19,8 @@ def match_case(replacement: str, original: str) -> str:
 def suits_article(before: str, word: str) -> bool:
     """False for `an good` and `a awful`: a swap changes one word, so it cannot mend the article."""
     article = _ARTICLE.search(before[-8:])
-    return not article or (len(article[1]) == 2) == bool(_SOUNDS_LIKE_A_VOWEL.match(word.lower()))
+    return not article or article[1].lower() == article_for(word)
+
+
+def article_for(word: str) -> str:
+    return "an" if _SOUNDS_LIKE_A_VOWEL.match(word.lower()) else "a"

@@ -15,6 +15,7 @@ from rapidfuzz.distance import Prefix
 
 from textattack_ext.lexicon.spelling import match_case, suits_article
 from textattack_ext.models.masked_lm import MaskedLM, Slot
+from textattack_ext.plugin import corpora
 
 # The most strain that a synonym may have: its rank in the slot over its closeness to the word.
 MAX_STRAIN = 300.0
@@ -23,6 +24,9 @@ _SAME, _SIMILAR, _NEARBY, _DISTANT = (1.0, 120), (0.5, 60), (0.5, 25), (0.5, 12)
 # A word that the model ranks this high fits the context even in a sense that is seldom used.
 _RANK_THAT_SETTLES_IT = 8
 _USUAL_SENSE = 0.2
+# The least closeness of a close synonym, by the tag's first letter. Verbs and nouns seldom share
+# their grammar and idioms with a synonym, as adjectives do.
+_CLOSE = {"J": 0.17, "R": 0.4, "N": 0.45, "V": 0.55}
 _PARTS_OF_SPEECH = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 _BASE_TAGS = {"NOUN": "NN", "VERB": "VB", "ADJ": "JJ", "ADV": "RB"}
 _NUMBERS = {"cardinal.a.02", "ordinal.a.02"}
@@ -102,6 +106,36 @@ def relatives(word: str) -> tuple[Relative, ...]:
                     if form not in ("", word)
                 ]
     return tuple(found)
+
+
+@functools.lru_cache(maxsize=2**14)
+def close_synonyms(word: str) -> frozenset[str]:
+    """The relatives that keep a usual sense of the word: no broader or narrower terms."""
+    return frozenset(
+        relative.word
+        for relative in relatives(word)
+        if relative.max_rank >= _SIMILAR[1]
+        and relative.closeness >= _CLOSE[relative.tag[0]]
+        and (relative.tag[0] != "R" or word.endswith("ly"))
+    )
+
+
+def is_word(word: str) -> bool:
+    return any(_readings(word))
+
+
+@functools.lru_cache(maxsize=2**14)
+def is_gradable(word: str) -> bool:
+    """Whether a word is often an adjective of the kind that takes `very`."""
+    uses = gradable = 0.0
+    for part, tags, senses in _readings(word):
+        for sense in senses:
+            uses += _uses(sense)
+            heads = {head.name() for head in sense.synset().similar_tos()}
+            if part == "ADJ" and tags == ["JJ"] and heads and not heads & _NUMBERS:
+                gradable += _uses(sense)
+    # A participle such as `boring` is listed mostly as a verb.
+    return gradable > uses * (0.05 if word.endswith(("ing", "ed")) else 0.4)
 
 
 def _same_root(first: str, second: str) -> bool:
@@ -188,9 +222,16 @@ def _inflect(lemma: str, part: str, tag: str) -> str:
 
 @functools.lru_cache(maxsize=2**15)
 def _senses(lemma: str, part: str) -> list[Any]:
+    return [s for s in _corpus().lemmas(lemma, _PARTS_OF_SPEECH[part]) if s.name() == lemma]
+
+
+@functools.cache
+def _corpus() -> Any:
+    # Training runs without TextAttack, whose import would otherwise have done this.
+    corpora.install()
     from nltk.corpus import wordnet
 
-    return [s for s in wordnet.lemmas(lemma, _PARTS_OF_SPEECH[part]) if s.name() == lemma]
+    return wordnet
 
 
 _USES: dict[str, float] = {}

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from textattack_ext.data import Text
 
 _MAX_BATCH_TOKENS = 2048
 # A batch ends where padding would cost more than a second batch does.
 _SHORTEST_SHARE, _SMALLEST_BATCH = 0.75, 8
+_BATCHES_SORTED_TOGETHER = 20
 
 
 def tokenize(tokenizer: Any, texts: Sequence[Text], limit: int | None) -> list[dict[str, Any]]:
@@ -37,3 +40,17 @@ def batches(
         size = min(size, max(alike, _SMALLEST_BATCH)) if tokenizer.pad_token else 1
         positions, order = order[:size], order[size:]
         yield positions, pad(tokenizer, [rows[index] for index in positions], device)
+
+
+def plan_batches(lengths: list[int], size: int, epochs: int, seed: int) -> list[list[int]]:
+    """Every epoch's shuffled batches. Texts of like length share one, which saves padding."""
+    random = np.random.default_rng(seed)
+    plan = []
+    for _ in range(epochs):
+        order, epoch = random.permutation(len(lengths)).tolist(), []
+        for start in range(0, len(order), size * _BATCHES_SORTED_TOGETHER):
+            pool = order[start : start + size * _BATCHES_SORTED_TOGETHER]
+            pool.sort(key=lengths.__getitem__)
+            epoch += [pool[first : first + size] for first in range(0, len(pool), size)]
+        plan += [epoch[index] for index in random.permutation(len(epoch))]
+    return plan

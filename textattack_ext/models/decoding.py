@@ -1,16 +1,18 @@
-"""The first paper's four decoders (§4.2.2), for one source text at a time.
+"""The first paper's four decoders (§4.2.2), and the sampler that training uses.
 
 `generate` cannot serve: its diverse beam search needs remote code, and its nucleus sampling
 sorts the vocabulary at every step.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import torch
 
-DECODERS = ("beam", "sampling", "low-diversity", "high-diversity")
+from textattack_ext.models.steps import Steps
+
 TOP_P = 0.95
 DIVERSITY_PENALTY = 1.0
 LOW_DIVERSITY_GROUPS = 6
@@ -23,59 +25,43 @@ def decode(
 ) -> list[list[int]]:
     """Up to `count` token sequences, the likeliest first for beams, without the end token."""
     if decoder == "sampling":
-        return _sample(_Steps(model, source, count), max_tokens, seed)
+        end = model.config.eos_token_id
+        drawn = sample(model, [source], count, max_tokens, seed)[0]
+        return [tokens[:-1] if tokens[-1] == end else tokens for tokens in drawn]
     groups = {"beam": 1, "low-diversity": min(LOW_DIVERSITY_GROUPS, count), "high-diversity": count}
     widths = [len(part) for part in np.array_split(range(count), groups[decoder])]
-    return _beam_search(_Steps(model, source, len(widths)), widths, max_tokens)
+    return _beam_search(Steps.of(model, [source], [0] * len(widths)), widths, max_tokens)
 
 
-class _Steps:
-    """Runs the decoder a token at a time over a changing set of sequences."""
-
-    def __init__(self, model: Any, source: list[int], rows: int) -> None:
-        self.model = model
-        self.end_token: int = model.config.eos_token_id
-        self.sequences: list[list[int]] = [[] for _ in range(rows)]
-        source_ids = torch.tensor([source], device=model.device)
-        self._encoded = model.get_encoder()(input_ids=source_ids).last_hidden_state
-        self._cache: Any = None
-
-    def log_probabilities(self) -> torch.Tensor:
-        start = self.model.config.decoder_start_token_id
-        last = [sequence[-1:] or [start] for sequence in self.sequences]
-        output = self.model(
-            encoder_outputs=(self._encoded.expand(len(last), -1, -1),),
-            decoder_input_ids=torch.tensor(last, device=self.model.device),
-            past_key_values=self._cache,
-            use_cache=True,
-        )
-        self._cache = output.past_key_values
-        scores = output.logits[:, -1].float().log_softmax(dim=-1)
-        if len(self.sequences[0]) + 1 < MIN_TOKENS:
-            scores[:, self.end_token] = -torch.inf
-        return scores
-
-    def advance(self, parents: list[int], tokens: list[int]) -> None:
-        """Go on with the sequences `parents`, each extended by its token."""
-        if parents and parents != list(range(len(self.sequences))):
-            # Cross-attention keys are the same in every row: only their number can change.
-            same_size = len(parents) == len(self.sequences)
-            cache = self._cache.self_attention_cache if same_size else self._cache
-            cache.reorder_cache(torch.tensor(parents, device=self.model.device))
-        self.sequences = [[*self.sequences[p], t] for p, t in zip(parents, tokens, strict=True)]
-
-
-def _sample(steps: _Steps, max_tokens: int, seed: int) -> list[list[int]]:
-    generator = torch.Generator(steps.model.device).manual_seed(seed)
-    finished = []
-    while steps.sequences and len(steps.sequences[0]) < max_tokens:
-        tokens = sample_nucleus(steps.log_probabilities().softmax(dim=-1), generator).tolist()
-        finished += [
-            s for s, t in zip(steps.sequences, tokens, strict=True) if t == steps.end_token
-        ]
-        going_on = [row for row, token in enumerate(tokens) if token != steps.end_token]
+@torch.inference_mode()
+def sample(
+    model: Any,
+    sources: Sequence[list[int]],
+    count: int,
+    max_tokens: int,
+    seed: int,
+    temperature: float = 1.0,
+) -> list[list[list[int]]]:
+    """`count` nucleus samples for each source. Those that ended in time keep their end token."""
+    steps = Steps.of(model, sources, [owner for owner in range(len(sources)) for _ in range(count)])
+    generator = torch.Generator(model.device).manual_seed(seed)
+    drawn: list[list[list[int]]] = [[] for _ in sources]
+    while steps.sequences:
+        probabilities = (_forbid_early_end(steps, steps.logits()) / temperature).softmax(dim=-1)
+        tokens, going_on = sample_nucleus(probabilities, generator).tolist(), []
+        for row, (sequence, token) in enumerate(zip(steps.sequences, tokens, strict=True)):
+            if token == steps.end_token or len(sequence) + 1 == max_tokens:
+                drawn[steps.owners[row]].append([*sequence, token])
+            else:
+                going_on.append(row)
         steps.advance(going_on, [tokens[row] for row in going_on])
-    return finished + steps.sequences
+    return drawn
+
+
+def _forbid_early_end(steps: Steps, scores: torch.Tensor) -> torch.Tensor:
+    if len(steps.sequences[0]) + 1 < MIN_TOKENS:
+        scores[:, steps.end_token] = -torch.inf
+    return scores
 
 
 def sample_nucleus(probabilities: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
@@ -111,12 +97,12 @@ class _Group:
         return not self.scores or (full and self.scores[0] / length <= self.finished[-1][0])
 
 
-def _beam_search(steps: _Steps, widths: list[int], max_tokens: int) -> list[list[int]]:
+def _beam_search(steps: Steps, widths: list[int], max_tokens: int) -> list[list[int]]:
     """Diverse beam search (Vijayakumar et al., 2018); with one group, plain beam search."""
     groups = [_Group(width, [row], [0.0]) for row, width in enumerate(widths)]
     running = list(groups)
     for length in range(1, max_tokens + 1):
-        log_probabilities = steps.log_probabilities()
+        log_probabilities = _forbid_early_end(steps, steps.logits().log_softmax(dim=-1))
         vocabulary = log_probabilities.shape[1]
         # Earlier groups penalise at most sum(widths) tokens, so the best all lie in this shortlist.
         top = log_probabilities.topk(min(vocabulary, sum(widths) + max(widths) + 1))
@@ -131,7 +117,7 @@ def _beam_search(steps: _Steps, widths: list[int], max_tokens: int) -> list[list
             kept: list[tuple[int, int]] = []
             group.scores = []
             for rank, flat in enumerate(np.argsort(-totals, axis=None, kind="stable")):
-                beam, option = np.unravel_index(flat, totals.shape)
+                beam, option = divmod(int(flat), totals.shape[1])
                 row, token, total = (
                     group.rows[beam],
                     int(options[beam, option]),

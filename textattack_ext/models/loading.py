@@ -46,8 +46,8 @@ def loading(name: str, option: str) -> Iterator[None]:
 
 
 def read_manifest(name: str) -> dict[str, Any]:
-    """What `fit` recorded in a model folder; empty for any other model."""
-    path = Path(name) / MANIFEST
+    """What `fit` or `train` recorded in a model folder; empty for any other model."""
+    path = Path(name).expanduser() / MANIFEST
     if not path.is_file():
         return {}
     manifest = json.loads(path.read_text(encoding="utf-8"))

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 import transformers
 
+from textattack_ext.config import ASSETS, BUNDLED_POLICY
 from textattack_ext.models.decoding import decode
-from textattack_ext.models.loading import load_model
+from textattack_ext.models.loading import load_model, read_manifest
 from textattack_ext.sentences import trailing_breaks
 
 # The length gate allows 30 more characters, which seldom take more tokens than this.
@@ -17,18 +19,40 @@ _PIECE = re.compile(r"(?:</?[A-Za-z][^<>]*>|\S)+")
 _CLAUSE_MARKS = ",.;:!?"
 
 
+def policy_location(name: str) -> str:
+    return str(ASSETS / "policy") if name == BUNDLED_POLICY else name
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A sentence as the model reads it. Pieces that it cannot spell are set aside."""
+
+    head: str
+    body: str
+    tail: str
+    # Each placeholder in the body, with the piece that it stands for.
+    hidden: dict[str, str]
+    source: list[int]
+    max_tokens: int
+
+
 class Paraphraser(torch.nn.Module):
-    def __init__(self, model: Any, tokenizer: Any) -> None:
+    def __init__(self, model: Any, tokenizer: Any, manifest: dict[str, Any] | None = None) -> None:
         super().__init__()
         self.model = model
         self.tokenizer = tokenizer
+        # What `train` recorded; empty for any other model.
+        self.manifest = manifest or {}
         # Flan models follow instructions; T5 paraphrasers are trained on the bare task name.
         instructed = "flan" in model.name_or_path.lower()
-        self.prefix = "Paraphrase this sentence: " if instructed else "paraphrase: "
+        usual = "Paraphrase this sentence: " if instructed else "paraphrase: "
+        self.prefix: str = self.manifest.get("prefix", usual)
 
     @classmethod
     def load(cls, name: str, option: str = "policy") -> "Paraphraser":
-        return cls(*load_model(transformers.AutoModelForSeq2SeqLM, name, option))
+        location = policy_location(name)
+        model, tokenizer = load_model(transformers.AutoModelForSeq2SeqLM, location, option)
+        return cls(model, tokenizer, read_manifest(location))
 
     def forward(
         self,
@@ -40,19 +64,40 @@ class Paraphraser(torch.nn.Module):
         seed: int = 0,
     ) -> list[str]:
         """Distinct rewrites, best first, keeping whatever the model cannot spell."""
+        if (prompt := self.prompt(sentence)) is None:
+            return []
+        limit = max_tokens or prompt.max_tokens
+        rewrites: dict[str, str] = {}
+        for tokens in decode(self.model, prompt.source, decoder, count, limit, seed):
+            if rewrite := self.read(prompt, tokens):
+                rewrites.setdefault(_spaceless(rewrite), rewrite)
+        return list(rewrites.values())
+
+    def prompt(self, sentence: str) -> Prompt | None:
+        """None if the sentence holds nothing to rewrite."""
         head, body, tail, hidden = self._hide_unspellable(sentence)
         if not any(character.isalpha() for character in body):
-            return []
+            return None
         source = self.tokenizer(self.prefix + body)["input_ids"]
-        limit = max_tokens or len(self.tokenizer(body)["input_ids"]) + _EXTRA_TOKENS
-        rewrites = {_spaceless(body): ""}
-        for tokens in decode(self.model, source, decoder, count, limit, seed):
-            text = self._spell(tokens)
-            intact = all(len(re.findall(rf"\b{mark}\b", text)) == 1 for mark in hidden)
-            if text and intact and self.tokenizer.unk_token_id not in tokens:
-                restored = re.sub(r"\w+", lambda word: hidden.get(word[0], word[0]), text)
-                rewrites.setdefault(_spaceless(text), head + restored + tail)
-        return [rewrite for rewrite in rewrites.values() if rewrite]
+        limit = len(self.tokenizer(body)["input_ids"]) + _EXTRA_TOKENS
+        return Prompt(head, body, tail, hidden, source, limit)
+
+    def read(self, prompt: Prompt, tokens: list[int]) -> str | None:
+        """The whole rewritten sentence; None for a mere copy, or if a piece was lost."""
+        text = self._spell(tokens)
+        intact = all(len(re.findall(rf"\b{mark}\b", text)) == 1 for mark in prompt.hidden)
+        is_new = _spaceless(text) not in ("", _spaceless(prompt.body))
+        if not (intact and is_new) or self.tokenizer.unk_token_id in tokens:
+            return None
+        restored = re.sub(r"\w+", lambda word: prompt.hidden.get(word[0], word[0]), text)
+        return prompt.head + restored + prompt.tail
+
+    def target(self, prompt: Prompt, rewrite: str) -> list[int] | None:
+        """The tokens that `read` turns into `rewrite`; None if the model could not write it."""
+        head, body, tail, hidden = self._hide_unspellable(rewrite)
+        if (head, tail, hidden) != (prompt.head, prompt.tail, prompt.hidden):
+            return None
+        return self.tokenizer(body)["input_ids"]
 
     def _hide_unspellable(self, sentence: str) -> tuple[str, str, str, dict[str, str]]:
         """Set aside such pieces at either end, and put a placeholder for each one in between."""

@@ -1,7 +1,10 @@
 """A training run's state in one safetensors file, written atomically."""
 
+import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import safe_open
@@ -18,8 +21,17 @@ class Checkpoint:
     # Identifies the data and settings, so that another run never continues from this one.
     fingerprint: str
 
-    def save(self, model: torch.nn.Module, optimizer: torch.optim.Optimizer, step: int) -> None:
-        tensors = {}
+    def save(
+        self,
+        model: torch.nn.Module,
+        optimizer: torch.optim.Optimizer,
+        step: int,
+        *,
+        state: dict[str, Any] | None = None,
+        best: dict[str, torch.Tensor] | None = None,
+    ) -> None:
+        """`state` is any JSON, and `best` a second set of values for the parameters."""
+        tensors = {f"{name}/best": value for name, value in (best or {}).items()}
         for name, parameter in model.named_parameters():
             if parameter.requires_grad:
                 tensors[f"{name}/value"] = parameter.detach()
@@ -28,9 +40,12 @@ class Checkpoint:
             "format_version": str(FORMAT_VERSION),
             "fingerprint": self.fingerprint,
             "step": str(step),
+            "state": json.dumps(state),
         }
         unfinished = self.path.with_suffix(".tmp")
         save_file({key: v.cpu().contiguous() for key, v in tensors.items()}, unfinished, metadata)
+        with unfinished.open("rb+") as file:
+            os.fsync(file.fileno())
         unfinished.replace(self.path)
 
     def restore(self, model: torch.nn.Module, optimizer: torch.optim.Optimizer) -> int:
@@ -39,9 +54,7 @@ class Checkpoint:
             return 0
         parameters = dict(model.named_parameters())
         with safe_open(self.path, framework="pt") as saved:
-            metadata = saved.metadata()
-            if int(metadata["format_version"]) > FORMAT_VERSION:
-                raise InputError(f"{self.path} was saved by a newer textattack-ext. Upgrade.")
+            metadata = _checked_metadata(self.path, saved)
             if metadata["fingerprint"] != self.fingerprint:
                 raise InputError(
                     f"{self.path.parent} holds an unfinished run with other data or settings. "
@@ -52,8 +65,28 @@ class Checkpoint:
                 parameter, tensor = parameters[name], saved.get_tensor(key)
                 if kind == "value":
                     parameter.data.copy_(tensor)
-                else:
+                elif kind != "best":
                     # Adam keeps its step count on the CPU.
                     device = "cpu" if kind == "step" else parameter.device
                     optimizer.state[parameter][kind] = tensor.to(device, copy=True)
         return int(metadata["step"])
+
+    def best(self) -> dict[str, torch.Tensor]:
+        with safe_open(self.path, framework="pt") as saved:
+            keys = [key for key in saved.keys() if key.endswith("/best")]  # noqa: SIM118
+            return {key.removesuffix("/best"): saved.get_tensor(key).clone() for key in keys}
+
+
+def read_state(path: Path) -> dict[str, Any]:
+    """The `state` that was saved with a checkpoint."""
+    with safe_open(path, framework="pt") as saved:
+        metadata = _checked_metadata(path, saved)
+    if not (state := json.loads(metadata.get("state", "null"))):
+        raise InputError(f"{path.parent} holds an unfinished fit. Choose another --out.")
+    return state
+
+
+def _checked_metadata(path: Path, saved: Any) -> dict[str, str]:
+    if int(saved.metadata()["format_version"]) > FORMAT_VERSION:
+        raise InputError(f"{path} was saved by a newer textattack-ext. Upgrade.")
+    return saved.metadata()

@@ -19,7 +19,7 @@ from textattack_ext.config import FitSettings
 from textattack_ext.data import Example, read_examples
 from textattack_ext.errors import InputError
 from textattack_ext.models import loading
-from textattack_ext.models.batching import pad, tokenize
+from textattack_ext.models.batching import pad, plan_batches, tokenize
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.training.checkpoint import Checkpoint
 
@@ -27,7 +27,6 @@ CHECKPOINT_SECONDS = 120
 _CHECKPOINT = "checkpoint.safetensors"
 _VALIDATION_SHARE = 0.1
 _WARMUP_SHARE = 0.06
-_BATCHES_SORTED_TOGETHER = 20
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,8 @@ def _train(
     classifier = Classifier(model, tokenizer)
     limit = min(settings.max_length, classifier.token_limit)
     rows = tokenize(tokenizer, [example.text for example in training], limit)
-    plan = _plan_batches([len(row["input_ids"]) for row in rows], settings)
+    lengths = [len(row["input_ids"]) for row in rows]
+    plan = plan_batches(lengths, settings.batch_size, settings.epochs, settings.seed)
     steps_per_epoch = len(plan) // settings.epochs
     peak_rate = settings.learning_rate or (5e-4 if settings.adapter else 5e-5)
     warmup = math.ceil(_WARMUP_SHARE * len(plan))
@@ -158,20 +158,6 @@ def _hold_out(examples: Sequence[Example], seed: int) -> tuple[list[Example], li
         raise InputError("Every class has one example, so none is left to validate on.")
     training = [example for index, example in enumerate(examples) if index not in held]
     return training, [examples[index] for index in sorted(held)]
-
-
-def _plan_batches(lengths: list[int], settings: FitSettings) -> list[list[int]]:
-    """Every epoch's shuffled batches. Texts of like length share one, which saves padding."""
-    random, size = np.random.default_rng(settings.seed), settings.batch_size
-    plan = []
-    for _ in range(settings.epochs):
-        order, epoch = random.permutation(len(lengths)).tolist(), []
-        for start in range(0, len(order), size * _BATCHES_SORTED_TOGETHER):
-            pool = order[start : start + size * _BATCHES_SORTED_TOGETHER]
-            pool.sort(key=lengths.__getitem__)
-            epoch += [pool[first : first + size] for first in range(0, len(pool), size)]
-        plan += [epoch[index] for index in random.permutation(len(epoch))]
-    return plan
 
 
 def _prepare_model(base: str, classes: Sequence[str], settings: FitSettings) -> tuple[Any, Any]:

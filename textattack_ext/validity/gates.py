@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from textattack_ext.alignment import changed_sentences
+from textattack_ext.alignment import changed_fields
 from textattack_ext.config import ASSETS, BUNDLED_ACCEPTABILITY, GateSettings
 from textattack_ext.data import Text
 from textattack_ext.data.labels import class_key
@@ -76,9 +76,13 @@ class Gates(torch.nn.Module):
 
     def check(self, original: Text, candidates: Sequence[Text]) -> list[Verdict]:
         """Judge each changed sentence of each candidate against its own original."""
+        return self.check_pairs([(original, candidate) for candidate in candidates])
+
+    def check_pairs(self, texts: Sequence[tuple[Text, Text]]) -> list[Verdict]:
+        """`check` for candidates of several originals, which then share batches."""
         if len(self._verdicts) > _CACHED_SENTENCES:
             self.clear_cache()
-        changes = [_changes(original, candidate) for candidate in candidates]
+        changes = [changed_fields(original, candidate) for original, candidate in texts]
         unseen = dict.fromkeys(p for pairs in changes for p in pairs if p not in self._verdicts)
         self._verdicts |= self._judge(list(unseen))
         return [_combine([self._verdicts[pair] for pair in pairs]) for pairs in changes]
@@ -113,7 +117,8 @@ class Gates(torch.nn.Module):
 
     def _similarity(self, pairs: list[Pair]) -> tuple[np.ndarray, np.ndarray]:
         old, new = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        scores = (self.encoder(new) * np.array([self._original(text)[0] for text in old])).sum(1)
+        self._study(old)
+        scores = (self.encoder(new) * np.array([self._originals[text][0] for text in old])).sum(1)
         whole = np.logical_and(self.encoder.reads_whole(old), self.encoder.reads_whole(new))
         return scores, (scores >= self.settings.min_similarity) & whole
 
@@ -122,7 +127,7 @@ class Gates(torch.nn.Module):
         scores = self.acceptability(new)[:, self._acceptable]
         floors = np.full(len(pairs), self.settings.min_acceptability, dtype=float)
         if self.settings.relative_acceptability:
-            floors = np.minimum(floors, [self._original(old)[1] for old, _ in pairs])
+            floors = np.minimum(floors, [self._originals[old][1] for old, _ in pairs])
         return scores, (scores >= floors) & np.array(self.acceptability.reads_whole(new))
 
     def _contradiction(self, pairs: list[Pair]) -> tuple[np.ndarray, np.ndarray]:
@@ -130,20 +135,13 @@ class Gates(torch.nn.Module):
         whole = np.array(self.contradiction.reads_whole(pairs))
         return scores, (scores <= self.settings.max_contradiction) & whole
 
-    def _original(self, sentence: str) -> tuple[np.ndarray, float]:
-        """An original sentence's embedding and acceptability."""
-        if sentence not in self._originals:
-            acceptability = self.acceptability([sentence])[0, self._acceptable]
-            self._originals[sentence] = self.encoder([sentence])[0], acceptability
-        return self._originals[sentence]
-
-
-def _changes(original: Text, candidate: Text) -> list[Pair]:
-    if isinstance(original, str) and isinstance(candidate, str):
-        return changed_sentences(original, candidate)
-    if isinstance(original, str) or isinstance(candidate, str) or len(original) != len(candidate):
-        raise InputError("A candidate must have as many fields as its original.")
-    return [pair for fields in zip(original, candidate, strict=True) for pair in _changes(*fields)]
+    def _study(self, originals: list[str]) -> None:
+        """Note each original sentence's embedding and acceptability."""
+        if new := [text for text in dict.fromkeys(originals) if text not in self._originals]:
+            scores = zip(
+                self.encoder(new), self.acceptability(new)[:, self._acceptable], strict=True
+            )
+            self._originals.update(zip(new, scores, strict=True))
 
 
 def _combine(verdicts: list[Verdict]) -> Verdict:

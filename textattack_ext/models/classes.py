@@ -21,6 +21,21 @@ from textattack_ext.models.outputs import ScoreReader, named_answers
 _SIGNIFICANCE = 0.05
 
 
+def own_classes(model: Any) -> tuple[str, ...] | None:
+    """The class names that a transformers or scikit-learn model holds, if any."""
+    if len(labels := getattr(getattr(model, "config", None), "id2label", None) or ()) > 1:
+        return tuple(str(labels[index]) for index in range(len(labels)))
+    names = getattr(model, "classes_", None)
+    return None if names is None else tuple(map(str, names))
+
+
+def names_are_guessed(own: Sequence[str] | None, answer: Any, table: Table) -> bool:
+    """Whether only the data names the classes, which leaves their order in doubt."""
+    by_name = any(are_named([str(key)]) for key in (named_answers(answer) or [{}])[0])
+    in_data = are_named([row.label for row in table.rows[:100]])
+    return in_data and not (by_name or are_named(own or ()))
+
+
 def resolve_classes(
     own: Sequence[str] | None, answer: Any, table: Table, given: Sequence[str]
 ) -> tuple[str, ...]:
@@ -71,7 +86,7 @@ def check_label_order(
     predictions: Mapping[int, int],
     classes: Sequence[str],
     *,
-    names_are_guessed: bool,
+    guessed: bool,
 ) -> None:
     """Stop if another matching of labels to classes explains the victim's answers far better."""
     answered = [example for example in examples if example.id in predictions]
@@ -90,7 +105,7 @@ def check_label_order(
         >= _SIGNIFICANCE
     ):
         return
-    if names_are_guessed:
+    if guessed:
         fix = "--classes " + ",".join(classes[label] for label in np.argsort(matched))
     else:
         pairs = {class_key(e.file_label): classes[matched[e.label]] for e in examples}

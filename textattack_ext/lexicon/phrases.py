@@ -1,0 +1,93 @@
+"""Wording that says how a thing is meant, and leaves what is said as it was. Model-written."""
+
+import re
+
+from textattack_ext.lexicon import wordnet
+from textattack_ext.lexicon.spelling import article_for, match_case
+
+# fmt: off
+# These may open or close a statement. Many hold a word that a classifier can take literally.
+ASIDES = (
+    "all in all", "apparently", "as a matter of fact", "as best I can tell", "basically",
+    "believe me", "by all accounts", "by any fair measure", "for the record", "honest to goodness",
+    "I guess", "I kid you not", "I suppose", "I won't lie", "in a very real sense",
+    "in all honesty", "in fact", "in short", "in the truest sense", "make no mistake",
+    "needless to say", "no exaggeration", "no joke", "no kidding", "no two ways about it",
+    "not to belabor the point", "not to sound trite", "on balance", "pardon the cliche",
+    "pure and simple", "reportedly", "rest assured", "to be perfectly honest", "to put it crudely",
+    "to say the least", "to state the obvious", "trust me", "truth be told",
+    "unless I'm mistaken", "when it comes down to it",
+)
+OPENERS = (
+    "at heart", "at the risk of boring you", "at the risk of sounding dull", "don't get me wrong",
+    "for your information", "in brief", "long story short", "my dear friends", "not to waste words",
+    "on top of that", "remarkably", "speaking from the heart", "strikingly", "to sum up",
+    "what is more", "with heartfelt honesty", "with the greatest respect",
+    "without wasting your time",
+)
+QUESTION_OPENERS = (
+    "at a guess", "by the way", "can you tell me", "first of all", "for the record",
+    "how about this", "if I may ask", "in a word", "in plain English", "in short",
+    "in your own words", "off the top of your head", "one more question", "one more time",
+    "out of curiosity", "question number one", "quick question", "remind me", "tell me",
+    "to be exact", "what about this", "who can tell me",
+)
+INTENSIFIERS = (
+    "astonishingly", "awfully", "deeply", "downright", "exceptionally", "extraordinarily",
+    "genuinely", "incredibly", "insanely", "perfectly", "pretty", "profoundly", "quite", "rather",
+    "really", "remarkably", "ridiculously", "seriously", "spectacularly", "strikingly", "terribly",
+    "thoroughly", "truly", "utterly", "very",
+)
+# Words that a rewrite may add or drop. Those that can turn a label, such as `too`, are not here.
+FUNCTION_WORDS = frozenset({
+    "a", "about", "am", "an", "and", "are", "as", "at", "be", "been", "by", "did", "do", "does",
+    "for", "from", "had", "has", "have", "in", "is", "it", "it's", "its", "of", "on", "that",
+    "that's", "the", "there", "these", "this", "those", "to", "was", "were", "with",
+})
+NEGATIONS = frozenset({
+    "barely", "cannot", "hardly", "neither", "never", "no", "nobody", "none", "nor", "not",
+    "nothing", "scarcely", "without",
+})
+# fmt: on
+PHRASES = tuple(dict.fromkeys(ASIDES + OPENERS + QUESTION_OPENERS))
+_QUESTION_WORDS = {"how", "what", "when", "where", "which", "who", "whom", "whose", "why"}
+_CONJUNCTIONS = {"and", "but", "or", "yet"}
+_PRONOUNS = {"he", "she", "we", "they", "you", "his", "her", "our", "their", "my", "your", "if"}
+
+# A span of the sentence, and what replaces it.
+Edit = tuple[int, int, str]
+
+
+def opening(sentence: str, phrase: str) -> Edit | None:
+    """The edit that puts `phrase` first, in the sentence's own case and spacing."""
+    if not (first := re.match(r"([^\W\d_][\w'’-]*)(?=\W*(\w*))", sentence)):
+        return None
+    if (lower := (word := first[1]).lower()) in _CONJUNCTIONS:
+        return None
+    common = lower in FUNCTION_WORDS | _QUESTION_WORDS | _PRONOUNS or (
+        word.istitle() and word != "I" and not first[2].istitle() and wordnet.is_word(lower)
+    )
+    phrase = match_case(phrase, "A") if word[0].isupper() else _in_style(sentence, phrase)
+    return 0, len(word), f"{phrase}{_comma(sentence)}{lower if common else word}"
+
+
+def closing(sentence: str, phrase: str) -> Edit | None:
+    if not (stop := re.search(r"(?<=\w)\s?[.!]?\s*\Z", sentence)):
+        return None
+    return stop.start(), stop.start(), _comma(sentence) + _in_style(sentence, phrase)
+
+
+def intensifying(sentence: str, start: int, adverb: str) -> Edit:
+    """The edit that puts `adverb` before the word at `start`, and mends `a` or `an`."""
+    if article := re.search(r"\b(an?) \Z", sentence[:start], re.IGNORECASE):
+        return article.start(), start, f"{match_case(article_for(adverb), article[1])} {adverb} "
+    return start, start, f"{adverb} "
+
+
+def _comma(sentence: str) -> str:
+    # Tokenised corpora put a space before each mark.
+    return " , " if re.search(r" [,.?!](?: |\Z)", sentence) else ", "
+
+
+def _in_style(sentence: str, phrase: str) -> str:
+    return phrase.lower() if sentence.islower() else phrase

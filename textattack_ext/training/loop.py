@@ -1,0 +1,307 @@
+"""The training run, top to bottom: search, warm start, policy gradient."""
+
+import math
+import statistics
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+
+from textattack_ext.config import MASKED_LM
+from textattack_ext.errors import InputError
+from textattack_ext.models.batching import plan_batches
+from textattack_ext.models.decoding import sample
+from textattack_ext.models.masked_lm import MaskedLM
+from textattack_ext.training.checkpoint import Checkpoint, read_state
+from textattack_ext.training.estimators import policy_loss
+from textattack_ext.training.opponents import LimitReached
+from textattack_ext.training.policy import Policy
+from textattack_ext.training.progress import Progress
+from textattack_ext.training.reward import Reward, pass_rates
+from textattack_ext.training.search import WarmStartSearch
+from textattack_ext.training.tasks import Task
+
+CHECKPOINT_SECONDS = 60
+STAGES = ("start", "search", "warm start", "policy gradient", "finished")
+# The share of the time and of the victim queries by which each stage hands over.
+_SEARCH_ENDS, _WARM_START_ENDS = 0.35, 0.65
+_SEARCH_BATCH = _WARM_BATCH = 16
+_WARMUP_STEPS = 10
+
+
+@dataclass
+class State:
+    """With the weights and the optimiser, all that a resumed run needs."""
+
+    stage: str = STAGES[0]
+    step: int = 0
+    seconds: float = 0.0
+    pairs: list[list[str]] = field(default_factory=list)
+    search_record: dict[str, list[float]] = field(default_factory=dict)
+    baselines: dict[str, float] = field(default_factory=dict)
+    log: list[dict[str, Any]] = field(default_factory=list)
+    validations: list[dict[str, Any]] = field(default_factory=list)
+    # The share of the limits that the last validation took.
+    validation_cost: float = 0.0
+    stopped_by: str | None = None
+
+    @property
+    def best(self) -> dict[str, Any] | None:
+        """The earliest of the best validations."""
+        return max(self.validations, key=lambda v: (v["successes"], v["reward"]), default=None)
+
+
+class Run:
+    def __init__(
+        self,
+        policy: Policy,
+        reward: Reward,
+        training: list[Task],
+        held_out: list[Task],
+        checkpoint: Checkpoint,
+        progress: Progress,
+        started: float,
+    ) -> None:
+        self.policy, self.reward, self.checkpoint = policy, reward, checkpoint
+        self.training, self.held_out, self.progress = training, held_out, progress
+        self.settings, self.opponents = reward.settings, reward.opponents
+        self.state, self.best_weights = State(), policy.weights()
+        if checkpoint.path.exists():
+            self._resume()
+        self._started, self._saved = started - self.state.seconds, time.monotonic()
+
+    def finish(self) -> None:
+        stages = (self._start, self._search, self._warm_start, self._policy_gradient)
+        try:
+            for index, stage in enumerate(stages):
+                if self.state.stage == STAGES[index]:
+                    stage()
+                    self.state.stage, self.state.step = STAGES[index + 1], 0
+                    self.policy.optimizer.state.clear()
+                    self.save()
+        except LimitReached as limit:
+            self.state.stage, self.state.stopped_by = STAGES[-1], str(limit)
+            self.save()
+
+    def _start(self) -> None:
+        self._validate()
+
+    def _search(self) -> None:
+        state, tasks = self.state, self.training[: self.settings.search_examples]
+        if not (tasks and self.settings.warm_epochs):
+            return
+        masked_lm = MaskedLM.load(MASKED_LM, "search_examples=0")
+        search = WarmStartSearch(self.training, self.reward, masked_lm, state.search_record)
+        steps = math.ceil(len(tasks) / _SEARCH_BATCH)
+        while state.step < steps and self._spent() < _SEARCH_ENDS:
+            batch = tasks[state.step * _SEARCH_BATCH :][:_SEARCH_BATCH]
+            state.pairs += search(self.opponents.classified_correctly(batch), self._random())
+            self._record(steps, pairs=len(state.pairs))
+
+    def _warm_start(self) -> None:
+        state, settings, paraphraser = self.state, self.settings, self.policy.paraphraser
+        pairs = [
+            (prompt.source, target)
+            for sentence, rewrite in state.pairs
+            if (prompt := paraphraser.prompt(sentence))
+            and (target := paraphraser.target(prompt, rewrite))
+        ]
+        lengths = [len(target) for _, target in pairs]
+        plan = plan_batches(lengths, _WARM_BATCH, settings.warm_epochs, settings.seed)
+
+        def loss_of(piece: Sequence[tuple[list[int], list[int]]]) -> tuple[torch.Tensor, float]:
+            loss = self.policy.supervised_loss(piece)
+            return loss, loss.item()
+
+        while state.step < len(plan) and self._spent() < _WARM_START_ENDS:
+            rate = min((state.step + 1) / _WARMUP_STEPS, 1 - state.step / len(plan))
+            batch = [pairs[index] for index in plan[state.step]]
+            losses = self.policy.update(batch, loss_of, settings.warm_learning_rate * rate)
+            self._record(len(plan), loss=statistics.fmean(losses))
+        state.pairs = []
+        if state.step:
+            self._validate()
+
+    def _policy_gradient(self) -> None:
+        state, settings = self.state, self.settings
+        per_epoch = math.ceil(len(self.training) / settings.batch_size)
+        steps = min(
+            per_epoch * settings.epochs, np.inf if settings.steps is None else settings.steps
+        )
+        interval = settings.validate_every or per_epoch
+        while True:
+            # Room is left to validate the last weights, which could otherwise never be kept.
+            out_of_room = self._spent() + 1.5 * state.validation_cost + 0.02 >= 1
+            last = state.validations[-1]
+            is_new = state.step and (last["stage"], last["step"]) != (state.stage, state.step)
+            if is_new and (state.step % interval == 0 or state.step == steps or out_of_room):
+                self._validate()
+                if self._should_stop_early():
+                    state.stopped_by = "early stopping"
+                    return
+            if state.step == steps:
+                return
+            if out_of_room:
+                raise LimitReached(self._nearest_limit())
+            if settings.refresh_baselines and state.step % interval == 0:
+                self._refresh_baselines()
+            epoch, place = divmod(state.step, per_epoch)
+            order = np.random.default_rng([settings.seed, epoch]).permutation(len(self.training))
+            batch = [
+                self.training[i]
+                for i in order[place * settings.batch_size :][: settings.batch_size]
+            ]
+            tasks = self.opponents.classified_correctly(batch)
+            self._record(int(steps), **(self._reinforce(tasks) if tasks else {}))
+
+    def _reinforce(self, tasks: list[Task]) -> dict[str, Any]:
+        """One update: sample rewrites, reward them, and make the better ones likelier."""
+        policy, settings, baselines = self.policy, self.settings, self.state.baselines
+        tasks = sorted(tasks, key=lambda task: len(task.prompt.source))
+        drawn = [samples for piece in policy.in_pieces(tasks, self._sample) for samples in piece]
+        scores = self.reward(
+            [
+                (task, policy.paraphraser.read(task.prompt, tokens))
+                for task, samples in zip(tasks, drawn, strict=True)
+                for tokens in samples
+            ]
+        )
+        device = policy.model.device
+        rewards = torch.tensor([s.reward for s in scores], device=device).view(len(tasks), -1)
+        usual = statistics.fmean(baselines.values()) if baselines else 0.0
+        expected = torch.tensor([baselines.get(task.key, usual) for task in tasks], device=device)
+
+        def loss_of(piece: Sequence[int]) -> tuple[torch.Tensor, torch.Tensor]:
+            rows = list(piece)
+            sources, targets = [tasks[i].prompt.source for i in rows], [drawn[i] for i in rows]
+            reference = policy.reference_log_probabilities(sources, targets)
+            own, entropy = policy.log_probabilities(sources, targets)
+            loss, kl = policy_loss(
+                settings.estimator,
+                own,
+                reference,
+                rewards[rows],
+                expected[rows],
+                settings.kl_weight,
+            )
+            return loss, torch.stack([kl, entropy]).flatten(1)
+
+        notes = policy.update(range(len(tasks)), loss_of, settings.learning_rate)
+        kl, entropy = torch.cat(notes, dim=1).mean(dim=1).tolist()
+        if not settings.refresh_baselines:
+            baselines.update(zip([t.key for t in tasks], rewards.mean(dim=1).tolist(), strict=True))
+        return {
+            "samples": len(scores),
+            "reward": rewards.mean().item(),
+            "fooled": statistics.fmean(score.fooled for score in scores),
+            "kl": kl,
+            "entropy": entropy,
+            "pass_rates": pass_rates(scores),
+        }
+
+    def _sample(self, tasks: Sequence[Task]) -> list[list[list[int]]]:
+        settings, sources = self.settings, [task.prompt.source for task in tasks]
+        limit = settings.max_tokens or max(task.prompt.max_tokens for task in tasks)
+        seed = int(self._random(*sources[0]).integers(2**31))
+        with self.policy.accelerator.autocast():
+            return sample(
+                self.policy.model, sources, settings.samples, limit, seed, settings.temperature
+            )
+
+    def _validate(self) -> None:
+        state, before = self.state, self._shares()
+        if not (tasks := self.opponents.classified_correctly(self.held_out)):
+            raise InputError("Every validation text is misclassified, so none can be attacked.")
+        scores = [self.reward.best(task, self._candidates(task))[1] for task in tasks]
+        row = {
+            "stage": state.stage,
+            "step": state.step,
+            "examples": len(tasks),
+            "successes": sum(score.fooled for score in scores),
+            "reward": statistics.fmean(score.reward for score in scores),
+        }
+        state.validations.append(row)
+        state.validation_cost = float(max(self._shares() - before))
+        if state.best is row:
+            self.best_weights = self.policy.weights()
+        self.progress.validated(row)
+
+    def _refresh_baselines(self) -> None:
+        """§3.4: each text's mean reward over its distinct candidates."""
+        for task in self.opponents.classified_correctly(self.training):
+            scores = self.reward([(task, rewrite) for rewrite in self._candidates(task)])
+            self.state.baselines[task.key] = sum(s.reward for s in scores) / max(1, len(scores))
+
+    def _candidates(self, task: Task) -> list[str]:
+        settings = self.settings
+        if self._shares()[0] >= 1:
+            raise LimitReached(self._nearest_limit())
+        with self.policy.accelerator.autocast():
+            return self.policy.paraphraser(
+                task.sentence,
+                decoder=settings.decoder,
+                count=settings.candidates,
+                max_tokens=settings.max_tokens,
+                seed=settings.seed,
+            )
+
+    def _should_stop_early(self) -> bool:
+        counts = [v["successes"] for v in self.state.validations if v["stage"] == self.state.stage]
+        patience = self.settings.early_stop_after or np.inf
+        return len(counts) > patience and counts[-1] <= statistics.median(counts)
+
+    def _shares(self) -> np.ndarray:
+        """The shares of the time and of the victim queries that are gone."""
+        seconds = time.monotonic() - self._started
+        limits = 60 * (self.settings.minutes or np.inf), self.opponents.cap or np.inf
+        return np.array([seconds, self.opponents.queries]) / limits
+
+    def _spent(self) -> float:
+        return float(self._shares().max())
+
+    def _nearest_limit(self) -> str:
+        if self._shares().argmax():
+            return f"the cap of {self.opponents.cap:,} victim queries"
+        return f"the time limit of {self.settings.minutes:g} minutes"
+
+    def _random(self, *more: int) -> np.random.Generator:
+        """A generator for this step alone, so that a resumed run draws as an unbroken one."""
+        stage = STAGES.index(self.state.stage)
+        return np.random.default_rng([self.settings.seed, stage, self.state.step, *more])
+
+    def _record(self, steps: int, **measured: Any) -> None:
+        state = self.state
+        state.step += 1
+        row = {"stage": state.stage, "step": state.step, **measured}
+        state.log.append(row | {"victim_queries": self.opponents.queries})
+        self.progress.stepped(row, steps)
+        if time.monotonic() - self._saved >= CHECKPOINT_SECONDS:
+            self.save()
+
+    def save(self) -> None:
+        policy, opponents, state = self.policy, self.opponents, self.state
+        state.seconds = time.monotonic() - self._started
+        saved = {
+            "run": asdict(state),
+            "classes": opponents.reader.classes,
+            "clean": opponents.clean,
+            "logits": opponents.reader.gives_logits,
+            "surrogate_queries": opponents.surrogate_queries,
+            "micro_batch": policy.micro_batch,
+        }
+        self.checkpoint.save(
+            policy.model, policy.optimizer, state.step, state=saved, best=self.best_weights
+        )
+        self.progress.write(state.log, state.validations)
+        self._saved = time.monotonic()
+
+    def _resume(self) -> None:
+        policy, opponents = self.policy, self.opponents
+        self.checkpoint.restore(policy.model, policy.optimizer)
+        saved, self.best_weights = read_state(self.checkpoint.path), self.checkpoint.best()
+        self.state, policy.micro_batch = State(**saved["run"]), saved["micro_batch"]
+        opponents.clean, opponents.surrogate_queries = saved["clean"], saved["surrogate_queries"]
+        opponents.reader.gives_logits = saved["logits"]

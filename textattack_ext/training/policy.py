@@ -1,0 +1,178 @@
+"""A paraphraser that learns: its log-probabilities, its frozen reference, and its updates."""
+
+import copy
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+import transformers
+from accelerate import Accelerator
+
+from textattack_ext.errors import InputError
+from textattack_ext.models import loading
+from textattack_ext.models.packed_linear import pack_linear_layers
+from textattack_ext.models.paraphraser import Paraphraser, policy_location
+from textattack_ext.models.steps import padded
+from textattack_ext.training.settings import TrainSettings
+
+logger = logging.getLogger(__name__)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Policy:
+    def __init__(self, settings: TrainSettings) -> None:
+        on_gpu = torch.cuda.is_available() and torch.cuda.is_bf16_supported()
+        halved = settings.precision == "bfloat16" or (settings.precision == "auto" and on_gpu)
+        self.accelerator = Accelerator(
+            mixed_precision="bf16" if halved else "no", cpu=not torch.cuda.is_available()
+        )
+        if self.accelerator.num_processes > 1:
+            raise InputError("train runs in one process. Launch it with --num_processes 1.")
+        torch.manual_seed(settings.seed)
+        # Dropout stays off, so that a sample is scored by the very policy that drew it.
+        self.paraphraser = _load(settings).to(self.accelerator.device).eval()
+        self.model = self.paraphraser.model
+        self._frozen = None if settings.adapter else copy.deepcopy(self.model).requires_grad_(False)
+        self.parameters = {n: p for n, p in self.model.named_parameters() if p.requires_grad}
+        self.optimizer = torch.optim.AdamW(self.parameters.values(), fused=True)
+        self.micro_batch = settings.micro_batch
+        self._max_gradient_norm = settings.max_gradient_norm
+
+    def log_probabilities(
+        self, sources: Sequence[list[int]], targets: Sequence[Sequence[list[int]]]
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """For each source's targets, the log-probability and the entropy, both per token."""
+        distributions, tokens, mask = self._distributions(self.model, sources, targets)
+        with torch.no_grad():
+            entropy = -(distributions.exp() * distributions).sum(dim=1)
+        chosen = distributions.gather(1, tokens[:, None])[:, 0]
+        return _per_token(chosen, mask, len(sources)), _per_token(entropy, mask, len(sources))
+
+    @torch.no_grad()
+    def reference_log_probabilities(
+        self, sources: Sequence[list[int]], targets: Sequence[Sequence[list[int]]]
+    ) -> torch.Tensor:
+        model = self.model if self._frozen is None else self._frozen
+        with model.disable_adapter() if self._frozen is None else nullcontext():
+            distributions, tokens, mask = self._distributions(model, sources, targets)
+        return _per_token(distributions.gather(1, tokens[:, None])[:, 0], mask, len(sources))
+
+    def supervised_loss(self, pairs: Sequence[tuple[list[int], list[int]]]) -> torch.Tensor:
+        sources, targets = [pair[0] for pair in pairs], [[pair[1]] for pair in pairs]
+        distributions, tokens, _ = self._distributions(self.model, sources, targets)
+        return torch.nn.functional.nll_loss(distributions, tokens)
+
+    def update(
+        self,
+        items: Sequence[Item],
+        loss_of: Callable[[Sequence[Item]], tuple[torch.Tensor, Result]],
+        learning_rate: float,
+    ) -> list[Result]:
+        """One optimiser step on the mean loss. Returns what `loss_of` noted for each piece."""
+
+        def accumulate(piece: Sequence[Item]) -> Result:
+            if piece[0] is items[0]:  # also after a retry, which may leave half a gradient
+                self.optimizer.zero_grad()
+            loss, noted = loss_of(piece)
+            self.accelerator.backward(loss * len(piece) / len(items))
+            return noted
+
+        notes = self.in_pieces(items, accumulate)
+        if self._max_gradient_norm:
+            self.accelerator.clip_grad_norm_(self.parameters.values(), self._max_gradient_norm)
+        self.optimizer.param_groups[0]["lr"] = learning_rate
+        self.optimizer.step()
+        return notes
+
+    def in_pieces(
+        self, items: Sequence[Item], work: Callable[[Sequence[Item]], Result]
+    ) -> list[Result]:
+        """`work` on micro-batches, starting again with smaller ones if memory runs out."""
+        while True:
+            size = min(self.micro_batch, len(items))
+            try:
+                return [work(items[start : start + size]) for start in range(0, len(items), size)]
+            except (RuntimeError, MemoryError) as error:
+                if not _is_out_of_memory(error):
+                    raise
+                if size == 1:
+                    raise InputError(
+                        "Memory ran out on a single text. Lower samples or max_source_tokens."
+                    ) from error
+            torch.cuda.empty_cache()
+            self.micro_batch = size // 2
+            logger.warning("Memory ran out; going on with %d texts at once.", self.micro_batch)
+
+    def weights(self) -> dict[str, torch.Tensor]:
+        return {name: p.detach().to("cpu", copy=True) for name, p in self.parameters.items()}
+
+    def save(self, weights: dict[str, torch.Tensor], out: Path) -> None:
+        for name, value in weights.items():
+            self.parameters[name].data.copy_(value)
+        self.model.save_pretrained(out)
+        if self._frozen is None:
+            (out / "README.md").unlink(missing_ok=True)  # PEFT's blank model card
+        else:
+            self.paraphraser.tokenizer.save_pretrained(out)
+
+    def _distributions(
+        self, model: Any, sources: Sequence[list[int]], targets: Sequence[Sequence[list[int]]]
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """The log-distribution at each real target token, those tokens, and where they stand."""
+        source_ids, source_mask = padded(sources, model.device)
+        tokens, mask = padded([target for own in targets for target in own], model.device)
+        start = torch.full_like(tokens[:, :1], model.config.decoder_start_token_id)
+        # Padding is kept from the vocabulary projection, which is the largest layer.
+        hook = model.get_output_embeddings().register_forward_pre_hook(
+            lambda _, arguments: (arguments[0][mask],)
+        )
+        with hook, self.accelerator.autocast():
+            encoded = model.get_encoder()(input_ids=source_ids, attention_mask=source_mask)[0]
+            logits = model(
+                encoder_outputs=(encoded.repeat_interleave(len(targets[0]), dim=0),),
+                attention_mask=source_mask.repeat_interleave(len(targets[0]), dim=0),
+                decoder_input_ids=torch.cat([start, tokens[:, :-1]], dim=1),
+                use_cache=False,
+            ).logits
+        return logits.float().log_softmax(dim=-1), tokens[mask], mask
+
+
+def _per_token(values: torch.Tensor, mask: torch.Tensor, texts: int) -> torch.Tensor:
+    table = values.new_zeros(mask.shape).masked_scatter(mask, values)
+    return (table.sum(dim=1) / mask.sum(dim=1)).view(texts, -1)
+
+
+def _is_out_of_memory(error: BaseException) -> bool:
+    # The CPU allocator has no exception class of its own.
+    on_cpu = "can't allocate memory" in str(error)
+    return on_cpu or isinstance(error, torch.OutOfMemoryError | MemoryError)
+
+
+def _load(settings: TrainSettings) -> Paraphraser:
+    start = str(Path(policy_location(settings.policy)).expanduser())
+    with loading.loading(settings.policy, "--policy"):
+        from peft import LoraConfig, PeftModel, get_peft_model
+
+        adapter_base = loading.adapter_base(start)
+        base = adapter_base or start
+        # An adapter records its base, and must find a local one from any working folder.
+        base = str(Path(base).resolve()) if Path(base).is_dir() else base
+        tokenizer = transformers.AutoTokenizer.from_pretrained(base, trust_remote_code=False)
+        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(base, trust_remote_code=False)
+        if settings.adapter:
+            pack_linear_layers(model)
+        if adapter_base:
+            model = PeftModel.from_pretrained(model, start, is_trainable=True)
+            if not settings.adapter:
+                model = model.merge_and_unload().requires_grad_(True)
+        elif settings.adapter:
+            rank = settings.adapter_rank
+            lora = LoraConfig(
+                task_type="SEQ_2_SEQ_LM", r=rank, lora_alpha=2 * rank, target_modules="all-linear"
+            )
+            model = get_peft_model(model, lora)
+    return Paraphraser(model, tokenizer, loading.read_manifest(start))
