@@ -14,7 +14,7 @@ from textattack_ext.components.text import ExactText
 from textattack_ext.plugin.registry import RECIPES
 
 VICTIM = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-# The victim calls the first text negative by a hair, so that even an untrained policy tips it.
+# The victim calls the first text negative by a hair, so that either attack tips it.
 DATA_SET = """
 from textattack.datasets import Dataset
 
@@ -49,7 +49,7 @@ def pipeline():
     ("recipe", "says"),
     [
         ("xai-greybox", f"The surrogate {VICTIM} is the victim, and is left out."),
-        ("rl-paraphrase^decoder='beam',mode='paper'", "never trained to attack"),
+        ("rl-paraphrase^decoder='beam',mode='paper'", "Policy: bundled, whose training spent"),
     ],
 )
 def test_plain_transformers_confirms_every_success(recipe, says, tmp_path, pipeline):

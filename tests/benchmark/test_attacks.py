@@ -1,5 +1,7 @@
 """Which attacks a benchmark takes, and how far it trusts them."""
 
+import json
+
 import pytest
 from victims import CountingVictim, WordWeights
 
@@ -8,6 +10,10 @@ from textattack_ext.benchmark.names import expand_attacks, split_options
 from textattack_ext.benchmark.settings import read_preset
 from textattack_ext.errors import InputError
 from textattack_ext.models import loading
+from textattack_ext.models.loading import read_manifest
+from textattack_ext.models.paraphraser import policy_location
+from textattack_ext.report import report
+from textattack_ext.report.terminal import print_summary
 from textattack_ext.results.summary import problems
 
 MODEL = WordWeights({"good": 2})
@@ -131,3 +137,27 @@ def test_the_shipped_presets_are_valid(root):
             {"victim": "v", "data": "d"} | read_preset(preset)
         )
         assert not settings.gates.relative_acceptability
+
+
+def test_training_queries_stand_beside_the_attacks_own(run, capsys):
+    spent = read_manifest(policy_location("bundled"))["victim_queries"]
+    done = run(MODEL, attacks="rl-paraphrase^candidates=2,shared-textfooler", num_examples=1)
+    assert [row["training_queries"] for row in done.summary["attacks"].values()] == [spent, 0]
+    print_summary(done.summary)
+    assert capsys.readouterr().out.count(f"{spent:,}") == 2
+    assert f"<td>{spent:,}<td>" in (done.folder / "report.html").read_text()
+
+
+def test_a_run_of_format_1_opens_and_is_finished_with_the_policy_that_began_it(run):
+    options = {"attacks": "rl-paraphrase^candidates=2", "num_examples": 2}
+    folder = run(MODEL, **options).folder
+    manifest = json.loads((folder / "run.json").read_text())
+    del manifest["recipe_defaults"], manifest["training_queries"]
+    (folder / "run.json").write_text(json.dumps(manifest | {"format_version": 1}))
+    first_row = (folder / "results.jsonl").read_text().splitlines()[0]
+    (folder / "results.jsonl").write_text(first_row + "\n")
+    assert not report(folder)["finished"]
+    for _ in range(2):
+        again = run(MODEL, out=folder, **options)
+        assert again.summary["finished"] and again.rows[0] == json.loads(first_row)
+        assert "never trained" in again.summary["attacks"][options["attacks"]]["notes"][0]

@@ -86,3 +86,10 @@ def t5():
         decoder_start_token_id=0,
     )
     return transformers.T5ForConditionalGeneration(config).eval()
+
+
+@pytest.fixture
+def base_policy(t5, tokenizer, tmp_path):
+    t5.save_pretrained(tmp_path / "base")
+    tokenizer.save_pretrained(tmp_path / "base")
+    return str(tmp_path / "base")

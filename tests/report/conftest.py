@@ -26,7 +26,9 @@ def make_run(tmp_path):
             "query_budget": 48,
             "seed": 0,
         }
-        empty = {key: {} for key in ("models", "versions", "notes", "not_started")}
+        empty = {
+            key: {} for key in ("models", "versions", "notes", "not_started", "training_queries")
+        }
         manifest = {
             "format_version": FORMAT_VERSION,
             "settings": settings,

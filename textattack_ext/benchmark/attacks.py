@@ -4,7 +4,7 @@ import difflib
 import inspect
 import logging
 import pydoc
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from textattack import Attack
@@ -42,12 +42,15 @@ def build_attack(
     gates: Gates,
     *,
     labels_only: bool,
+    recipe_defaults: Mapping[str, Mapping[str, Any]],
 ) -> components.CheckedAttack:
     name, options = split_options(attack)
     builder = _builder(name)
     parameters = inspect.signature(builder).parameters
     shared = {key: getattr(settings, key) for key in ("surrogates", "policy", "synonyms")}
     defaults: dict[str, Any] = {k: v for k, v in shared.items() if v and k in parameters}
+    if options.get("preset") != "paper":
+        defaults = {**recipe_defaults.get(name, {}), **defaults}
     if "shared" in parameters:  # one of this package's recipes
         defaults["protect"] = settings.protect or None
         own_gates = {k: v for k, v in options.items() if k not in {*parameters, "protect", "seed"}}

@@ -14,9 +14,11 @@ import torch
 
 from textattack_ext.benchmark.names import split_options
 from textattack_ext.benchmark.settings import BenchmarkSettings
+from textattack_ext.config import BUNDLED_POLICY
 from textattack_ext.data import Table
 from textattack_ext.errors import InputError
 from textattack_ext.models.digests import digest, weights_digest
+from textattack_ext.models.paraphraser import policy_location
 from textattack_ext.models.victims import local_path
 
 _PACKAGES = (
@@ -72,12 +74,14 @@ def refuse_changes(earlier: dict[str, Any], now: dict[str, Any], out: Path) -> N
 
 
 def model_revisions(names: list[str]) -> dict[str, str]:
-    """The hub commit of each model that came from the hub."""
+    """The hub commit of each model that came from the hub, and the bundled policy's digest."""
     from huggingface_hub import try_to_load_from_cache
 
     revisions = {}
     for name in sorted(set(names)):
-        if not Path(name).expanduser().exists() and re.fullmatch(r"[\w.-]+(/[\w.-]+)?", name):
+        if name == policy_location(BUNDLED_POLICY):
+            revisions["the bundled policy"] = digest(Path(name))
+        elif not Path(name).expanduser().exists() and re.fullmatch(r"[\w.-]+(/[\w.-]+)?", name):
             config = try_to_load_from_cache(name, "config.json")
             if isinstance(config, str):
                 revisions[name] = Path(config).parent.name

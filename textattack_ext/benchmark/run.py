@@ -49,7 +49,8 @@ def run(
             victim.name = str(settings.victim)
         sample = draw_sample(settings, table, victim, earlier, progress)
         gates = Gates.load(settings.gates)
-        attacks, not_started = _build_attacks(settings, victim, gates, sample)
+        recipe_defaults = earlier["recipe_defaults"] if earlier else {}
+        attacks, not_started = _build_attacks(settings, victim, gates, sample, recipe_defaults)
         unseen = _load_unseen_models(settings, attacks, sample.data.classes)
         names = [name for _, name in loaded] + gates.model_names
         revisions = provenance.model_revisions(names)
@@ -67,6 +68,11 @@ def run(
             "rows_left_out": sample.data.problems,
             "not_started": not_started,
             "notes": {name: _notes(attack, sample) for name, attack in attacks.items()},
+            "recipe_defaults": recipe_defaults,
+            "training_queries": {
+                name: getattr(attack.transformation, "training_queries", 0)
+                for name, attack in attacks.items()
+            },
             "clean": [
                 {
                     "id": e.id,
@@ -115,13 +121,22 @@ def _attack_all(
 
 
 def _build_attacks(
-    settings: BenchmarkSettings, victim: MeteredVictim, gates: Gates, sample: Sample
+    settings: BenchmarkSettings,
+    victim: MeteredVictim,
+    gates: Gates,
+    sample: Sample,
+    recipe_defaults: dict[str, Any],
 ) -> tuple[dict[str, CheckedAttack], dict[str, str]]:
     attacks, not_started = {}, {}
     for name in settings.attacks:
         try:
             attacks[name] = build_attack(
-                name, settings, victim, gates, labels_only=sample.labels_only
+                name,
+                settings,
+                victim,
+                gates,
+                labels_only=sample.labels_only,
+                recipe_defaults=recipe_defaults,
             )
         except Exception as error:  # stock recipes and attack files may raise anything
             not_started[name] = describe(error)

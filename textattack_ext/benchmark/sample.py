@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,8 +57,8 @@ def draw_sample(
         guessed = names_are_guessed(victim.classes, first_answer, table)
     victim.classes = classes
     data = table.labelled(classes, settings.label_map or declared_label_map(table, classes))
-    shuffled = sorted(data.examples, key=lambda example: _draw(settings.seed, example.id))
-    examples = shuffled if settings.num_examples == -1 else shuffled[: settings.num_examples]
+    size = None if settings.num_examples == -1 else settings.num_examples
+    examples = shuffled(data.examples, settings.seed)[:size]
 
     # One text a call: a failed batch would have to be sent again, and so be seen twice.
     waiting = [example for example in examples if example.id not in clean]
@@ -83,6 +84,10 @@ def draw_sample(
     if not (earlier or settings.label_map):
         check_label_order(data.examples, predictions, classes, guessed=guessed)
     return Sample(data, examples, clean, labels_only)
+
+
+def shuffled(examples: Iterable[Example], seed: int) -> list[Example]:
+    return sorted(examples, key=lambda example: _draw(seed, example.id))
 
 
 def _draw(seed: int, row: int) -> bytes:

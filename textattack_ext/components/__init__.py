@@ -3,6 +3,7 @@
 from textattack_ext.components.attack import CheckedAttack
 from textattack_ext.components.constraints import (
     ColumnModification,
+    RewriteGuard,
     SharedConstraints,
     StopwordModificationAnyCase,
     VictimWindowModification,
@@ -35,6 +36,7 @@ __all__ = [
     "ColumnModification",
     "GenerativeSearch",
     "GreyBoxSearch",
+    "RewriteGuard",
     "SentenceParaphrase",
     "SharedConstraints",
     "StopwordModificationAnyCase",

@@ -18,7 +18,7 @@ from textattack_ext.components.word_edits import WordEditMaskedLM
 from textattack_ext.config import GateSettings
 from textattack_ext.data.columns import column_key
 from textattack_ext.errors import InputError
-from textattack_ext.validity import Gates, Verdict
+from textattack_ext.validity import Gates, Verdict, guard
 
 _MARKUP = re.compile(
     r"""</?[A-Za-z][\w-]*(?:\s+[\w-]+=(?:"[^"]*"|'[^']*'|[^\s<>]+))*\s*/?>"""
@@ -71,6 +71,18 @@ class SharedConstraints(Constraint):
 
     def extra_repr_keys(self) -> list[str]:
         return ["acceptability"]
+
+
+class RewriteGuard(Constraint):
+    """Refuses repetition, padding, stray symbols, truncation and contradiction in a rewrite."""
+
+    def __init__(self) -> None:
+        super().__init__(compare_against_original=True)
+
+    def _check_constraint(
+        self, transformed_text: AttackedText, reference_text: AttackedText
+    ) -> bool:
+        return not guard.objection(reference_text.tokenizer_input, transformed_text.tokenizer_input)
 
 
 def edits_words(transformation: Transformation) -> bool:

@@ -1,6 +1,6 @@
 """The first paper's attack: generate a set of candidates, and try the valid ones in order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from textattack.goal_function_results import GoalFunctionResult
@@ -15,6 +15,7 @@ from textattack_ext.explain import LeaveOneOut
 _RANKING_SHARE = 1 / 3
 # A sentence leaves queries for this many more, if the text has them.
 _SENTENCES_IN_RESERVE = 2
+_GATED_AT_A_TIME = 12
 
 
 class GenerativeSearch(SearchMethod):
@@ -51,18 +52,25 @@ class GenerativeSearch(SearchMethod):
         return ledger.conclude(successes=successes)
 
     def _rewrite(self, ledger: Ledger, original_words: list[int], share: int) -> None:
-        current = ExactText.of(ledger.best.attacked_text)
+        for tried, candidate in enumerate(self._valid_rewrites(ledger, original_words), start=1):
+            ledger.attempt(candidate)
+            if not (ledger.successes and self.keep_all) and (ledger.over or tried >= share):
+                break
+
+    def _valid_rewrites(self, ledger: Ledger, original_words: list[int]) -> Iterator[ExactText]:
+        """In the decoder's order. The gates cost most, so they run only as far as the search."""
+        attack, current = self.get_transformations.__self__, ExactText.of(ledger.best.attacked_text)
         moved = current.attack_attrs["original_index_map"]
-        candidates = self.get_transformations(
+        candidates = attack.transformation(
             current,
-            original_text=ledger.original,
+            pre_transformation_constraints=attack.pre_transformation_constraints,
             indices_to_modify=[int(moved[index]) for index in original_words if moved[index] >= 0],
         )
         candidates.sort(key=lambda candidate: candidate.attack_attrs.get("rank", 0))
-        for tried, candidate in enumerate(map(ExactText.of, candidates)):
-            if not (ledger.successes and self.keep_all) and (ledger.over or tried >= share):
-                break
-            ledger.attempt(candidate)
+        for start in range(0, len(candidates), _GATED_AT_A_TIME):
+            some = candidates[start : start + _GATED_AT_A_TIME]
+            valid = set(self.filter_transformations(some, current, ledger.original))
+            yield from (ExactText.of(candidate) for candidate in some if candidate in valid)
 
     def _sentences_by_importance(self, ledger: Ledger) -> list[list[int]]:
         """The changeable words of each sentence, by how much the victim misses the sentence."""

@@ -1,13 +1,14 @@
 """A transformation that rewrites a sentence in place."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from textattack.shared import AttackedText
 from textattack.transformations import Transformation
 
 from textattack_ext.components.text import ExactText
-from textattack_ext.config import BASE_POLICY, DECODERS
+from textattack_ext.config import BASE_POLICY, BUNDLED_POLICY, DECODERS
 from textattack_ext.errors import require_choice, require_count
 from textattack_ext.models.paraphraser import Paraphraser
 
@@ -20,7 +21,7 @@ class SentenceParaphrase(Transformation):
 
     def __init__(
         self,
-        policy: str | Paraphraser = BASE_POLICY,
+        policy: str | Paraphraser = BUNDLED_POLICY,
         *,
         decoder: str = "beam",
         candidates: int = 48,
@@ -33,8 +34,10 @@ class SentenceParaphrase(Transformation):
         self.decoder = decoder
         self.candidates = candidates
         self.max_tokens = max_tokens
-        untrained = ", a base model that was never trained to attack" * (self.policy == BASE_POLICY)
-        self.note = f"Policy: {self.policy}{untrained}."
+        manifest = getattr(self.paraphraser, "manifest", {})
+        # None for a policy that `train` did not make.
+        self.training_queries: int | None = manifest.get("victim_queries")
+        self.note = f"Policy: {self.policy}{_origin(self.policy, manifest)}."
 
     def _get_transformations(
         self, current_text: AttackedText, indices_to_modify: Iterable[int]
@@ -64,6 +67,16 @@ class SentenceParaphrase(Transformation):
 
     def extra_repr_keys(self) -> list[str]:
         return ["policy", "decoder", "candidates"]
+
+
+def _origin(policy: str, manifest: dict[str, Any]) -> str:
+    if "victim_queries" not in manifest:
+        return ", a base model that was never trained to attack" * (policy == BASE_POLICY)
+    if policy == BUNDLED_POLICY:
+        against = "a sentiment classifier of our own"
+    else:
+        against = manifest["victim"] or "any victim"
+    return f", whose training spent {manifest['victim_queries']:,} queries on {against}"
 
 
 def _mark_a_position(candidate: ExactText, sentence_start: int) -> None:

@@ -40,8 +40,8 @@ INTENSIFIERS = (
 )
 # Words that a rewrite may add or drop. Those that can turn a label, such as `too`, are not here.
 FUNCTION_WORDS = frozenset({
-    "a", "about", "am", "an", "and", "are", "as", "at", "be", "been", "by", "did", "do", "does",
-    "for", "from", "had", "has", "have", "in", "is", "it", "it's", "its", "of", "on", "that",
+    "a", "about", "am", "an", "and", "are", "as", "at", "be", "been", "did", "do", "does",
+    "for", "had", "has", "have", "in", "is", "it", "it's", "its", "of", "on", "that",
     "that's", "the", "there", "these", "this", "those", "to", "was", "were", "with",
 })
 NEGATIONS = frozenset({

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from textattack.attack_recipes import AttackRecipe
+from textattack.constraints import Constraint
 from textattack.constraints.pre_transformation import RepeatModification
 from textattack.search_methods import SearchMethod
 from textattack.transformations import Transformation
@@ -42,8 +43,10 @@ class SharedRecipe(components.CheckedAttack, AttackRecipe):
         transformation: Transformation,
         search: SearchMethod,
         options: SharedOptions,
+        own_constraints: Sequence[Constraint] = (),
     ) -> components.CheckedAttack:
         constraints = [
+            *own_constraints,
             components.SharedConstraints(options.gates),
             components.ColumnModification(options.protect),
             components.VictimWindowModification(goal.model),

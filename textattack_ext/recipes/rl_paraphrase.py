@@ -6,7 +6,7 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
 
 from textattack_ext import components
-from textattack_ext.config import BASE_POLICY, DEFAULT_QUERY_BUDGET, MODES, PAPER_POLICY
+from textattack_ext.config import BUNDLED_POLICY, DEFAULT_QUERY_BUDGET, MODES, PAPER_POLICY
 from textattack_ext.errors import InputError, require_choice
 from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.recipes.base import SharedOptions, SharedRecipe
@@ -28,6 +28,7 @@ class RlParaphrase(SharedRecipe):
         candidates: int = 48,
         rounds: int = 1,
         keep_all: bool = False,
+        guard: bool | None = None,
         **shared: Any,
     ) -> components.CheckedAttack:
         options = SharedOptions(**shared)
@@ -37,7 +38,7 @@ class RlParaphrase(SharedRecipe):
             raise InputError("mode='paper' has one round of candidates; leave out rounds.")
 
         paraphrase = components.SentenceParaphrase(
-            policy or (PAPER_POLICY if as_published else BASE_POLICY),
+            policy or (PAPER_POLICY if as_published else BUNDLED_POLICY),
             decoder=decoder,
             candidates=candidates,
             max_tokens=_PAPER_MAX_TOKENS if as_published else None,
@@ -45,4 +46,6 @@ class RlParaphrase(SharedRecipe):
         logger.info(paraphrase.note)
         search = components.GenerativeSearch(rounds=rounds, keep_all=keep_all)
         goal = components.VictimGoal(model_wrapper, query_budget=DEFAULT_QUERY_BUDGET)
-        return cls.assemble(goal, paraphrase, search, options)
+        guarded = mode != "paper" if guard is None else guard
+        own = [components.RewriteGuard()] if guarded else []
+        return cls.assemble(goal, paraphrase, search, options, own)

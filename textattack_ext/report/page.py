@@ -25,7 +25,7 @@ def report(folder: str | Path) -> Summary:
         trim_blocks=True,
     )
     templates.filters |= {
-        f.__name__: f for f in (wording.percent, wording.number, wording.interval)
+        f.__name__: f for f in (wording.percent, wording.number, wording.count, wording.interval)
     }
     page = templates.get_template("report.html").stream(
         summary=summary,

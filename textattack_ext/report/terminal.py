@@ -4,7 +4,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from textattack_ext.report.wording import compared, finding, interval, number, percent
+from textattack_ext.report.wording import compared, count, finding, interval, number, percent
 from textattack_ext.results.summary import Summary
 
 
@@ -13,14 +13,9 @@ def print_summary(summary: Summary) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     table.add_column("Attack", overflow="fold")
-    for heading in (
-        "Fooled",
-        "Success",
-        "95% interval",
-        "Accuracy\nleft",
-        "Mean\nqueries",
-        "Seconds",
-    ):
+    trained = any(row["training_queries"] for row in summary["attacks"].values())
+    headings = ["Fooled", "Success", "95% interval", "Accuracy\nleft", "Mean\nqueries"]
+    for heading in [*headings, *["Training\nqueries"] * trained, "Seconds"]:
         table.add_column(heading, justify="right", no_wrap=True)
     for name, row in compared(summary):
         table.add_row(
@@ -30,6 +25,7 @@ def print_summary(summary: Summary) -> None:
             interval(row["success_interval"]),
             percent(row["accuracy_under_attack"]["rate"]),
             number(row["mean_queries"]),
+            *[count(row.get("training_queries"))] * trained,
             number(row["mean_seconds"]),
         )
     clean = summary["clean_accuracy"]

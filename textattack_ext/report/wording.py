@@ -17,6 +17,10 @@ def number(value: float | None) -> str:
     return _NONE if value is None else f"{value:.1f}"
 
 
+def count(value: int | None) -> str:
+    return _NONE if value is None else f"{value:,}"
+
+
 def interval(bounds: Sequence[float] | None) -> str:
     return _NONE if bounds is None else f"{100 * bounds[0]:.1f}–{bounds[1]:.1%}"
 

@@ -9,10 +9,11 @@ from typing import Any
 
 import filelock
 
+from textattack_ext.config import BASE_POLICY
 from textattack_ext.errors import InputError
 from textattack_ext.results.records import Record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LOCK = ".lock"
 
 
@@ -51,7 +52,7 @@ class RunFolder:
             raise InputError(
                 f"{self.path} was written by a newer textattack-ext. Upgrade to open it."
             )
-        return manifest
+        return _from_version_1(manifest) if manifest["format_version"] == 1 else manifest
 
     def records(self) -> Iterator[Record]:
         """Every finished row. A last line that a kill cut short is not one."""
@@ -89,6 +90,13 @@ class RunFolder:
             file.write(record.to_json() + "\n")
             file.flush()
             os.fsync(file.fileno())
+
+
+def _from_version_1(manifest: dict[str, Any]) -> dict[str, Any]:
+    # Its rows came from an untrained policy without the guard, and so must those that finish it.
+    defaults = {"rl-paraphrase": {"policy": BASE_POLICY, "guard": False}}
+    added = {"recipe_defaults": defaults, "training_queries": {}}
+    return manifest | added | {"format_version": FORMAT_VERSION}
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Rates, intervals and paired tests over result rows."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any
@@ -96,16 +96,21 @@ def together(records: Iterable[Record], attack_count: int) -> list[Record]:
 def paired_test(
     first: Sequence[Record], second: Sequence[Record], seed: int
 ) -> dict[str, Any] | None:
-    """The paired bootstrap of Dror et al. (2018), two-sided, on the examples that both attacked.
+    """`compare_outcomes` on the examples that both attacked."""
+    ours, theirs = (
+        {r.example_id: r.succeeded for r in own if r.attacked} for own in (first, second)
+    )
+    return compare_outcomes(ours, theirs, seed)
+
+
+def compare_outcomes(
+    first: Mapping[int, bool], second: Mapping[int, bool], seed: int
+) -> dict[str, Any] | None:
+    """The paired bootstrap of Dror et al. (2018), two-sided, on the examples that both have.
 
     McNemar's exact test is given too: the bootstrap is overconfident on a handful of examples.
     """
-    theirs = {record.example_id: record.succeeded for record in second if record.attacked}
-    differences = Counter(
-        record.succeeded - theirs[record.example_id]
-        for record in first
-        if record.attacked and record.example_id in theirs
-    )
+    differences = Counter(first[key] - second[key] for key in first if key in second)
     if not (total := differences.total()):
         return None
     wins, losses = differences[1], differences[-1]

@@ -8,6 +8,7 @@ from textattack_ext.results import statistics
 from textattack_ext.results.records import Record
 
 Summary = dict[str, Any]
+_NOT_COPIED = ("clean", "notes", "training_queries")
 
 
 def summarise(manifest: dict[str, Any], records: Sequence[Record]) -> Summary:
@@ -19,6 +20,7 @@ def summarise(manifest: dict[str, Any], records: Sequence[Record]) -> Summary:
         | {
             "error": manifest["not_started"].get(name),
             "notes": manifest["notes"].get(name, []),
+            "training_queries": manifest["training_queries"].get(name),
             "surrogates": statistics.surrogate_table(own),
             "transfer": statistics.transfer_table(own),
         }
@@ -29,7 +31,7 @@ def summarise(manifest: dict[str, Any], records: Sequence[Record]) -> Summary:
     working = [name for name in started if attacks[name]["attacked"]] or started
     combined = statistics.together((r for name in working for r in rows[name]), len(working))
     return {
-        **{key: value for key, value in manifest.items() if key not in ("clean", "notes")},
+        **{key: value for key, value in manifest.items() if key not in _NOT_COPIED},
         "seed": settings["seed"],
         "examples": len(manifest["clean"]),
         "finished": all(len(rows[name]) == len(manifest["clean"]) for name in started),

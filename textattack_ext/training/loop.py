@@ -3,7 +3,7 @@
 import math
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -63,7 +63,6 @@ class Run:
         held_out: list[Task],
         checkpoint: Checkpoint,
         progress: Progress,
-        started: float,
     ) -> None:
         self.policy, self.reward, self.checkpoint = policy, reward, checkpoint
         self.training, self.held_out, self.progress = training, held_out, progress
@@ -71,11 +70,15 @@ class Run:
         self.state, self.best_weights = State(), policy.weights()
         if checkpoint.path.exists():
             self._resume()
-        self._started, self._saved = started - self.state.seconds, time.monotonic()
+        self._saved = time.monotonic()
+        self._started = self._saved - self.state.seconds
 
-    def finish(self) -> None:
-        stages = (self._start, self._search, self._warm_start, self._policy_gradient)
+    def finish(self, begin: Callable[[], None]) -> None:
+        """`begin` runs first, unless the run is resumed, and may query the victim."""
+        stages = (self._validate, self._search, self._warm_start, self._policy_gradient)
         try:
+            if not self.checkpoint.path.exists():
+                begin()
             for index, stage in enumerate(stages):
                 if self.state.stage == STAGES[index]:
                     stage()
@@ -85,9 +88,8 @@ class Run:
         except LimitReached as limit:
             self.state.stage, self.state.stopped_by = STAGES[-1], str(limit)
             self.save()
-
-    def _start(self) -> None:
-        self._validate()
+        finally:
+            self.progress.close()
 
     def _search(self) -> None:
         state, tasks = self.state, self.training[: self.settings.search_examples]
@@ -296,6 +298,7 @@ class Run:
             policy.model, policy.optimizer, state.step, state=saved, best=self.best_weights
         )
         self.progress.write(state.log, state.validations)
+        self.progress.draw(state.log, state.validations)
         self._saved = time.monotonic()
 
     def _resume(self) -> None:

@@ -44,6 +44,8 @@ class Progress:
         rows = [*log, *({"validation": True, **row} for row in validations)]
         with replacing(self._folder / "log.jsonl") as temporary:
             temporary.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+
+    def draw(self, log: list[Row], validations: list[Row]) -> None:
         with replacing(self._folder / "progress.png") as temporary:
             _plot(log, validations).savefig(temporary, format="png", dpi=90)
 

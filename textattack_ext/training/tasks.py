@@ -16,8 +16,8 @@ _CHARACTERS_CONSIDERED = 1500
 
 @dataclass(frozen=True)
 class Task:
-    # Unique over the training and validation texts of a run.
-    key: str
+    split: str
+    example_id: int
     original: Text
     label: int
     field: int
@@ -25,6 +25,10 @@ class Task:
     prompt: Prompt
     # Which of the run's models scores this task.
     model: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.split} {self.example_id}"
 
     @property
     def sentence(self) -> str:
@@ -60,8 +64,10 @@ def make_tasks(
         span = spans[random.choice(len(spans), p=lengths / lengths.sum())]
         prompt = paraphraser.prompt(text[slice(*span)])
         if prompt and len(prompt.source) <= (max_source_tokens or np.inf):
-            key, model = f"{split} {example.id}", turns[len(tasks) % len(turns)]
-            tasks.append(Task(key, example.text, example.label, field, span, prompt, model))
+            model = turns[len(tasks) % len(turns)]
+            tasks.append(
+                Task(split, example.id, example.text, example.label, field, span, prompt, model)
+            )
     return tasks
 
 

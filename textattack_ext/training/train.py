@@ -1,7 +1,6 @@
 """Fine-tune a paraphrase policy: `train(victim, data, out)`."""
 
 import hashlib
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -81,7 +80,7 @@ def train(
     progress: bool = True,
 ) -> TrainResult:
     """Train on `data` and save to `out`. After an interruption, the same call resumes."""
-    started, settings, out = time.monotonic(), settings or TrainSettings(), Path(out).expanduser()
+    settings, out = settings or TrainSettings(), Path(out).expanduser()
     victim_name = str(victim) if isinstance(victim, str | Path) else None
     if settings.max_victim_queries == 0:
         victim = None
@@ -131,23 +130,17 @@ def train(
         models = [victim, policy_location(settings.policy), *(s.name for s in opponents.surrogates)]
         identity = ascii((settings, list(map(fingerprint, models)), classes, examples, given_pairs))
         checkpoint = Checkpoint(out / _CHECKPOINT, hashlib.sha256(identity.encode()).hexdigest())
-        shown = Progress(out, shown=progress)
         reward = Reward(settings, gates, opponents)
-        run = Run(policy, reward, training, held_out, checkpoint, shown, started)
-        if not checkpoint.path.exists():
-            opponents.classified_correctly(held_out)
-            predictions = {
-                example.id: int(np.argmax(opponents.clean[key]))
-                for example in examples[1]
-                if (key := f"validation {example.id}") in opponents.clean
-            }
-            if not label_map:
-                agreeing.check_label_order(examples[1], predictions, names, guessed=guessed)
+        run = Run(policy, reward, training, held_out, checkpoint, Progress(out, shown=progress))
+
+        def begin() -> None:
             run.state.pairs = given_pairs
-        try:
-            run.finish()
-        finally:
-            shown.close()
+            opponents.classified_correctly(held_out)
+            predicted = {t.example_id: int(np.argmax(opponents.clean[t.key])) for t in held_out}
+            if not label_map:
+                agreeing.check_label_order(examples[1], predicted, names, guessed=guessed)
+
+        run.finish(begin)
         return _save(run, victim_name or (victim and type(victim).__name__), out)
 
 
@@ -157,8 +150,8 @@ def _classes(
     """The classes in the victim's order, and whether that order is a guess."""
     given = checked_classes(given) if given else ()
     if opponents.victim is None:
-        found = table.declared_classes or infer_classes(row.label for row in table.rows)
-        return tuple(given or found), False
+        labels = (row.label for row in table.rows)
+        return tuple(given or table.declared_classes or infer_classes(labels)), False
     own = agreeing.own_classes(getattr(opponents.victim, "model", None))
     answer = opponents.ask_victim([table.rows[0].text])
     names = agreeing.resolve_classes(own, answer, table, given)

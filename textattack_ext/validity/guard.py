@@ -22,6 +22,7 @@ _EDGE_PHRASES = (
 )
 _FREE_MARKS = set(",.;:-'")
 _NEVER_LAST = {"a", "an", "the", "and", "of", "to", "with", "as", "its", "for", "in", "is"}
+_ORDERING_WORDS = {"but", "yet", "than", "from", "by", "not", "no", "over", "instead"}
 _MAX_FUNCTION_WORDS_CHANGED = 2
 
 
@@ -101,8 +102,9 @@ def _content_fault(old: list[str], new: list[str]) -> str | None:
             return "contradiction" if missing.keys() - FUNCTION_WORDS else "padding"
     if set(unmatched.values()) - set(INTENSIFIERS):
         return "truncation"
-    # One step back is a clause that moved. More can turn `more fun than art` round.
-    if sum(first > second for first, second in pairwise(places)) > 1:
+    # One step back is a clause that moved, which is safe unless the order carries the meaning.
+    steps_back = sum(first > second for first, second in pairwise(places))
+    if steps_back > (0 if _ORDERING_WORDS.intersection(old) else 1):
         return "contradiction"
     return "padding" if intensifiers > 1 else None
 

@@ -1,0 +1,130 @@
+"""The degenerate rewrites of the first paper's Table 5 earn nothing and are never returned."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from textattack_ext.lexicon import phrases
+from textattack_ext.training.opponents import Opponents
+from textattack_ext.training.reward import Reward
+from textattack_ext.training.search import WarmStartSearch
+from textattack_ext.training.settings import TrainSettings
+from textattack_ext.training.tasks import Task
+from textattack_ext.validity.guard import objection
+
+TEXT = "The film has a funny story and a great cast, and it is never dull."
+BODY = TEXT.removesuffix(".")
+DEGENERATE = [
+    ("repetition", f"{BODY}, never dull."),
+    ("repetition", TEXT.replace("funny", "funny, funny")),
+    ("repetition", f"{BODY} and and and"),
+    ("padding", f"{BODY} here today."),
+    ("padding", f"{BODY} to it at that."),
+    ("padding", f"In short, {TEXT[0].lower()}{BODY[1:]}, in fact."),
+    ("padding", TEXT.replace("funny", "very funny").replace("great", "really great")),
+    ("stray symbols", f"{BODY} , , , ,"),
+    ("stray symbols", f"{BODY}..:;:"),
+    ("stray symbols", f"{TEXT} 555-0100"),
+    ("stray symbols", TEXT.replace("story", "st©ry")),
+    ("stray symbols", TEXT.replace("great cast", "Great Cast")),
+    ("stray symbols", f"{BODY}?"),
+    ("truncation", "The film has a story and a great cast, and it is never dull."),
+    ("truncation", "The film has a funny story, and it is never dull."),
+    ("contradiction", TEXT.replace("never ", "")),
+    ("contradiction", TEXT.replace("great", "poor")),
+    ("contradiction", TEXT.replace("funny", "drole")),
+    ("contradiction", "The film has a dull story and a great cast, and it is never funny."),
+    ("grammar", TEXT.replace("funny", "amusing")),
+]
+SOUND = [
+    TEXT.replace("film", "movie"),
+    TEXT.replace("a funny", "an amusing").replace("dull", "boring"),
+    TEXT.replace("a funny", "an awfully funny"),
+    f"No joke, {TEXT[0].lower()}{TEXT[1:]}",
+    f"{BODY}, to say the least.",
+    "It is never dull, and the film has a funny story and a great cast.",
+]
+
+
+def fooled_by_any_change(texts):
+    return [[0.1, 0.9] if text == TEXT else [0.9, 0.1] for text in texts]
+
+
+def task_and_reward(gates, tmp_path, victim=fooled_by_any_change, **settings):
+    task = Task("training", 0, TEXT, 1, 0, (0, len(TEXT)), prompt=None, model=0)
+    opponents = Opponents(victim, None, tmp_path / "queries.json")
+    opponents.classified_correctly([task])
+    return task, Reward(TrainSettings(**settings), gates, opponents)
+
+
+@pytest.mark.parametrize(("fault", "rewrite"), DEGENERATE)
+def test_each_fault_is_named_and_earns_nothing(gates, tmp_path, fault, rewrite):
+    task, reward = task_and_reward(gates, tmp_path)
+    assert objection(TEXT, rewrite) == fault
+    assert reward([(task, rewrite)])[0].reward == 0
+    assert reward.best(task, [rewrite])[0] is None
+
+
+def test_sound_rewrites_earn_the_full_reward(gates, tmp_path):
+    task, reward = task_and_reward(gates, tmp_path)
+    assert [score.reward for score in reward([(task, text) for text in SOUND])] == [10] * len(SOUND)
+
+
+def test_the_default_search_returns_none_of_them_though_the_gates_alone_pass_many(build):
+    def policy(*_, **__):
+        return [*(text for _, text in DEGENERATE), SOUND[0]]
+
+    policy.model = SimpleNamespace(name_or_path="scripted")
+    default, paper = (
+        build("rl-paraphrase", fooled_by_any_change, policy=policy, keep_all=True, mode=mode)
+        .attack(TEXT, 1)
+        .details["successes"]
+        for mode in ("default", "paper")
+    )
+    assert default == [SOUND[0]]
+    assert len(paper) > 5
+
+
+@pytest.mark.parametrize(
+    ("original", "rewrite"),
+    [
+        ("Sales rose from 4.5 to 7 million.", "Sales rose from 7 to 4.5 million."),
+        ("Sales rose from March to May.", "Sales rose to March from May."),
+        ("It is more fun than art.", "It is more art than fun."),
+        ("It is good but slow.", "It is slow but good."),
+        ("Who founded Nokia?", "Where founded Nokia?"),
+        ("It is funny.", "It is too funny."),
+        ("It isn’t very good.", "It is very good."),
+        ("The margin was -3 percent.", "The margin was 3 percent."),
+    ],
+)
+def test_a_small_change_that_turns_the_meaning_is_refused(original, rewrite):
+    assert objection(original, rewrite)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "opened", "closed"),
+    [
+        ("The plot is thin.", "I guess, the plot is thin.", "The plot is thin, I guess."),
+        ("a thin plot . ", "i guess , a thin plot . ", "a thin plot , i guess . "),
+        ("Nokia grew!", "I guess, Nokia grew!", "Nokia grew, I guess!"),
+        ("New York won", "I guess, New York won", "New York won, I guess"),
+    ],
+)
+def test_a_phrase_follows_the_sentences_case_and_spacing(sentence, opened, closed):
+    for place, expected in ((phrases.opening, opened), (phrases.closing, closed)):
+        start, end, text = place(sentence, "I guess")
+        assert sentence[:start] + text + sentence[end:] == expected
+        assert objection(sentence, expected) is None
+
+
+def test_the_warm_start_search_learns_which_phrase_moves_the_victim(gates, masked_lm, tmp_path):
+    def victim(texts):
+        return [[0.9, 0.1] if "joke" in text else [0.1, 0.9] for text in texts]
+
+    task, reward = task_and_reward(gates, tmp_path, victim)
+    search = WarmStartSearch([task], reward, masked_lm, {})
+    found = [search([task], np.random.default_rng(step)) for step in range(50)]
+    assert all(found[-5:])
+    assert all("no joke" in rewrite.lower() for pairs in found for _, rewrite in pairs)
