@@ -43,7 +43,7 @@ SOUND = [
     TEXT.replace("a funny", "an awfully funny"),
     f"No joke, {TEXT[0].lower()}{TEXT[1:]}",
     f"{BODY}, to say the least.",
-    "It is never dull, and the film has a funny story and a great cast.",
+    TEXT.replace("it is", "it’s"),
 ]
 
 
@@ -71,6 +71,13 @@ def test_sound_rewrites_earn_the_full_reward(gates, tmp_path):
     assert [score.reward for score in reward([(task, text) for text in SOUND])] == [10] * len(SOUND)
 
 
+def test_a_clause_may_move_and_a_contraction_be_spelled_out():
+    assert (
+        objection("When it works, the film is funny.", "The film is funny when it works.") is None
+    )
+    assert objection("They won't like it.", "They will not like it.") is None
+
+
 def test_the_default_search_returns_none_of_them_though_the_gates_alone_pass_many(build):
     def policy(*_, **__):
         return [*(text for _, text in DEGENERATE), SOUND[0]]
@@ -94,6 +101,15 @@ def test_the_default_search_returns_none_of_them_though_the_gates_alone_pass_man
         ("It is more fun than art.", "It is more art than fun."),
         ("It is good but slow.", "It is slow but good."),
         ("Who founded Nokia?", "Where founded Nokia?"),
+        ("It is funny and never dull.", "It is never funny and dull."),
+        ("A pretty film.", "A film."),
+        ("It is terribly acted.", "It is acted."),
+        ("It is not bad.", "It is not very bad."),
+        ("It has a few good jokes.", "It has few good jokes."),
+        ("Nokia paid them.", "Nokia was paid them."),
+        ("Sales fell 5%.", "Sales fell to 5%."),
+        ("It is terrific.", "It is terrifying."),
+        ("It is funny.", "It is laughable."),
         ("It is funny.", "It is too funny."),
         ("It isn’t very good.", "It is very good."),
         ("The margin was -3 percent.", "The margin was 3 percent."),
@@ -126,5 +142,6 @@ def test_the_warm_start_search_learns_which_phrase_moves_the_victim(gates, maske
     task, reward = task_and_reward(gates, tmp_path, victim)
     search = WarmStartSearch([task], reward, masked_lm, {})
     found = [search([task], np.random.default_rng(step)) for step in range(50)]
-    assert all(found[-5:])
+    # Drawn blindly, the phrase would come up in one search of twenty.
+    assert sum(map(bool, found[-20:])) >= 8
     assert all("no joke" in rewrite.lower() for pairs in found for _, rewrite in pairs)

@@ -147,7 +147,7 @@ def test_the_starting_policy_is_kept_if_nothing_beats_it_and_progress_is_plotted
     assert done.updates[-1]["kl"] != 0
     assert not any(value.any() for name, value in weights.items() if "lora_B" in name)
     assert (done.folder / "progress.png").read_bytes().startswith(b"\x89PNG")
-    with pytest.raises(InputError, match="not empty"):
+    with pytest.raises(InputError, match="holds other files"):
         run(Victim())
 
 

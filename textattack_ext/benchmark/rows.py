@@ -11,7 +11,7 @@ from textattack_ext.benchmark.meter import BudgetSpent, MeteredVictim, VictimErr
 from textattack_ext.components import CheckedAttack, ColumnModification
 from textattack_ext.components.constraints import protected_columns
 from textattack_ext.components.text import ExactText
-from textattack_ext.data import Example, Text
+from textattack_ext.data import Example, Text, text_fields
 from textattack_ext.errors import describe
 from textattack_ext.models.surrogates import Surrogate
 from textattack_ext.results.records import Record, StoredText
@@ -47,7 +47,7 @@ class RowMaker:
             )
 
         self.victim.begin(example.text, clean)
-        text = ExactText(OrderedDict(zip(self.columns, _fields(example.text), strict=True)))
+        text = ExactText(OrderedDict(zip(self.columns, text_fields(example.text), strict=True)))
         result, failure, started = None, None, time.perf_counter()
         try:
             result = attack.attack(text, example.label)
@@ -94,7 +94,9 @@ class RowMaker:
             "adversarial": self._stored(found),
             "adversarial_probabilities": self.victim.answers[found].tolist(),
             "gates": self.gates.check(example.text, [found])[0].scores,
-            "edit_distance": sum(map(word_edit_distance, _fields(example.text), _fields(found))),
+            "edit_distance": sum(
+                map(word_edit_distance, text_fields(example.text), text_fields(found))
+            ),
             "further_successes": [
                 self._stored(t) for t in further if not self._objection(attack, example, t)
             ],
@@ -114,7 +116,7 @@ class RowMaker:
             for column in protected_columns(self.columns, constraint.protect)
         }
         for column, old, new in zip(
-            self.columns, _fields(example.text), _fields(text), strict=True
+            self.columns, text_fields(example.text), text_fields(text), strict=True
         ):
             if column in protected and old != new:
                 return f"the protected column {column} changed"
@@ -123,10 +125,6 @@ class RowMaker:
 
     def _stored(self, text: Text) -> StoredText:
         return text if isinstance(text, str) else dict(zip(self.columns, text, strict=True))
-
-
-def _fields(text: Text) -> tuple[str, ...]:
-    return (text,) if isinstance(text, str) else text
 
 
 def _transfers(model: Surrogate, example: Example, adversarial: Text) -> bool | None:

@@ -75,7 +75,7 @@ def _origin(policy: str, manifest: dict[str, Any]) -> str:
     if policy == BUNDLED_POLICY:
         against = "a sentiment classifier of our own"
     else:
-        against = manifest["victim"] or "any victim"
+        against = manifest["victim"] or "the victim"
     return f", whose training spent {manifest['victim_queries']:,} queries on {against}"
 
 

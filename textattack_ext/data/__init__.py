@@ -7,6 +7,7 @@ from textattack_ext.data.examples import (
     Text,
     read_examples,
     read_table,
+    text_fields,
 )
 
-__all__ = ["Example", "LabelledData", "Table", "Text", "read_examples", "read_table"]
+__all__ = ["Example", "LabelledData", "Table", "Text", "read_examples", "read_table", "text_fields"]

@@ -19,6 +19,10 @@ MAX_TEXT_CHARACTERS = 100_000
 _PROBLEMS_SHOWN = 20
 
 
+def text_fields(text: Text) -> tuple[str, ...]:
+    return (text,) if isinstance(text, str) else text
+
+
 @dataclass(frozen=True)
 class Example:
     # The row's position among the data rows, from 0.

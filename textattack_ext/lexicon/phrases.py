@@ -10,20 +10,22 @@ from textattack_ext.lexicon.spelling import article_for, match_case
 ASIDES = (
     "all in all", "apparently", "as a matter of fact", "as best I can tell", "basically",
     "believe me", "by all accounts", "by any fair measure", "for the record", "honest to goodness",
-    "I guess", "I kid you not", "I suppose", "I won't lie", "in a very real sense",
-    "in all honesty", "in fact", "in short", "in the truest sense", "make no mistake",
-    "needless to say", "no exaggeration", "no joke", "no kidding", "no two ways about it",
-    "not to belabor the point", "not to sound trite", "on balance", "pardon the cliche",
-    "pure and simple", "reportedly", "rest assured", "to be perfectly honest", "to put it crudely",
-    "to say the least", "to state the obvious", "trust me", "truth be told",
-    "unless I'm mistaken", "when it comes down to it",
+    "I guess", "I kid you not", "I suppose", "I won't lie", "if I'm not mistaken",
+    "in a very real sense", "in all honesty", "in fact", "in my honest opinion", "in short",
+    "in the truest sense", "it's fair to say", "it's safe to say", "make no mistake",
+    "needless to say", "no doubt about it", "no exaggeration", "no ifs or buts", "no joke",
+    "no kidding", "no two ways about it", "not to belabor the point", "not to sound trite",
+    "on balance", "pardon the cliche", "pure and simple", "reportedly", "rest assured",
+    "to be perfectly clear", "to be perfectly frank", "to be perfectly honest",
+    "to put it bluntly", "to put it crudely", "to say the least", "to state the obvious",
+    "to tell the honest truth", "trust me", "truth be told", "unless I'm badly mistaken",
+    "when it comes down to it",
 )
 OPENERS = (
     "at heart", "at the risk of boring you", "at the risk of sounding dull", "don't get me wrong",
     "for your information", "in brief", "long story short", "my dear friends", "not to waste words",
     "on top of that", "remarkably", "speaking from the heart", "strikingly", "to sum up",
-    "what is more", "with heartfelt honesty", "with the greatest respect",
-    "without wasting your time",
+    "what is more", "with the greatest respect", "without wasting your time",
 )
 QUESTION_OPENERS = (
     "at a guess", "by the way", "can you tell me", "first of all", "for the record",
@@ -41,8 +43,8 @@ INTENSIFIERS = (
 # Words that a rewrite may add or drop. Those that can turn a label, such as `too`, are not here.
 FUNCTION_WORDS = frozenset({
     "a", "about", "am", "an", "and", "are", "as", "at", "be", "been", "did", "do", "does",
-    "for", "had", "has", "have", "in", "is", "it", "it's", "its", "of", "on", "that",
-    "that's", "the", "there", "these", "this", "those", "to", "was", "were", "with",
+    "for", "had", "has", "have", "in", "is", "it", "its", "of", "on", "that",
+    "the", "there", "these", "this", "those", "to", "was", "were", "with",
 })
 NEGATIONS = frozenset({
     "barely", "cannot", "hardly", "neither", "never", "no", "nobody", "none", "nor", "not",
@@ -52,7 +54,23 @@ NEGATIONS = frozenset({
 PHRASES = tuple(dict.fromkeys(ASIDES + OPENERS + QUESTION_OPENERS))
 _QUESTION_WORDS = {"how", "what", "when", "where", "which", "who", "whom", "whose", "why"}
 _CONJUNCTIONS = {"and", "but", "or", "yet"}
-_PRONOUNS = {"he", "she", "we", "they", "you", "his", "her", "our", "their", "my", "your", "if"}
+_PRONOUNS = {
+    "it's",
+    "that's",
+    "there's",
+    "he",
+    "she",
+    "we",
+    "they",
+    "you",
+    "his",
+    "her",
+    "our",
+    "their",
+    "my",
+    "your",
+    "if",
+}
 
 # A span of the sentence, and what replaces it.
 Edit = tuple[int, int, str]

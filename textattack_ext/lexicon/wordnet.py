@@ -27,6 +27,7 @@ _USUAL_SENSE = 0.2
 # The least closeness of a close synonym, by the tag's first letter. Verbs and nouns seldom share
 # their grammar and idioms with a synonym, as adjectives do.
 _CLOSE = {"J": 0.17, "R": 0.4, "N": 0.45, "V": 0.55}
+_POLAR, _MAX_VALENCE_SHIFT, _CLOSE_ENOUGH_UNRATED = 1.0, 1.6, 0.35
 _PARTS_OF_SPEECH = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 _BASE_TAGS = {"NOUN": "NN", "VERB": "VB", "ADJ": "JJ", "ADV": "RB"}
 _NUMBERS = {"cardinal.a.02", "ordinal.a.02"}
@@ -117,7 +118,24 @@ def close_synonyms(word: str) -> frozenset[str]:
         if relative.max_rank >= _SIMILAR[1]
         and relative.closeness >= _CLOSE[relative.tag[0]]
         and (relative.tag[0] != "R" or word.endswith("ly"))
+        and _keeps_polarity(word, relative)
     )
+
+
+def _keeps_polarity(word: str, relative: Relative) -> bool:
+    """WordNet puts `terrific` beside `terrifying`, and `funny` beside `laughable` and `fishy`."""
+    own, other = _valences().get(word, 0.0), _valences().get(relative.word)
+    if other is None:
+        return abs(own) < _POLAR or relative.closeness >= _CLOSE_ENOUGH_UNRATED
+    return own * other >= 0 and abs(own - other) <= _MAX_VALENCE_SHIFT
+
+
+@functools.cache
+def _valences() -> dict[str, float]:
+    """VADER's ratings of words, from -4 to 4 (Hutto and Gilbert, 2014)."""
+    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+
+    return SentimentIntensityAnalyzer().lexicon
 
 
 def is_word(word: str) -> bool:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,23 +25,8 @@ class RunFolder:
         self.summary_file = self.path / "summary.json"
         self.report_file = self.path / "report.html"
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Claim the folder. The system drops the lock when a process dies."""
-        ours = {_LOCK, f".{self.manifest_file.name}.tmp"}
-        if self.path.exists() and not self.manifest_file.exists():  # noqa: SIM102
-            if not self.path.is_dir() or {entry.name for entry in self.path.iterdir()} - ours:
-                raise InputError(f"{self.path} holds other files. Choose another --out.")
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.path / _LOCK)
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            raise InputError(f"Another process is writing to {self.path}.") from None
-        try:
-            yield
-        finally:
-            lock.release()
+    def locked(self) -> AbstractContextManager[None]:
+        return claimed(self.path, self.manifest_file.name, {f".{self.manifest_file.name}.tmp"})
 
     def manifest(self) -> dict[str, Any]:
         try:
@@ -90,6 +75,24 @@ class RunFolder:
             file.write(record.to_json() + "\n")
             file.flush()
             os.fsync(file.fileno())
+
+
+@contextmanager
+def claimed(folder: Path, marker: str, leftovers: set[str]) -> Iterator[None]:
+    """Lock a folder that is new, holds `marker`, or holds only what an early kill leaves.
+
+    The system drops the lock when a process dies.
+    """
+    if folder.exists() and not (folder / marker).exists():  # noqa: SIM102
+        if not folder.is_dir() or {entry.name for entry in folder.iterdir()} - leftovers - {_LOCK}:
+            raise InputError(f"{folder} holds other files. Choose another --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"Another process is writing to {folder}.") from None
+    with held:
+        yield
 
 
 def _from_version_1(manifest: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from safetensors.torch import save_file
 from textattack_ext.errors import InputError
 
 FORMAT_VERSION = 1
+FILE, SCRATCH = "checkpoint.safetensors", ".saving"
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,19 @@ class Checkpoint:
             "step": str(step),
             "state": json.dumps(state),
         }
-        unfinished = self.path.with_suffix(".tmp")
+        # safetensors writes through a file of a random name, which a kill would leave behind.
+        scratch = self.path.with_name(SCRATCH)
+        scratch.mkdir(exist_ok=True)
+        unfinished = scratch / self.path.name
         save_file({key: v.cpu().contiguous() for key, v in tensors.items()}, unfinished, metadata)
         with unfinished.open("rb+") as file:
             os.fsync(file.fileno())
         unfinished.replace(self.path)
+        shutil.rmtree(scratch)
+
+    def delete(self) -> None:
+        shutil.rmtree(self.path.with_name(SCRATCH), ignore_errors=True)
+        self.path.unlink()
 
     def restore(self, model: torch.nn.Module, optimizer: torch.optim.Optimizer) -> int:
         """Load the saved state, if there is one, and return the number of steps done."""
@@ -66,9 +76,7 @@ class Checkpoint:
                 if kind == "value":
                     parameter.data.copy_(tensor)
                 elif kind != "best":
-                    # Adam keeps its step count on the CPU.
-                    device = "cpu" if kind == "step" else parameter.device
-                    optimizer.state[parameter][kind] = tensor.to(device, copy=True)
+                    optimizer.state[parameter][kind] = tensor.to(parameter.device, copy=True)
         return int(metadata["step"])
 
     def best(self) -> dict[str, torch.Tensor]:

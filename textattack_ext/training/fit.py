@@ -21,10 +21,9 @@ from textattack_ext.errors import InputError
 from textattack_ext.models import loading
 from textattack_ext.models.batching import pad, plan_batches, tokenize
 from textattack_ext.models.classifier import Classifier
-from textattack_ext.training.checkpoint import Checkpoint
+from textattack_ext.training.checkpoint import FILE, SCRATCH, Checkpoint
 
 CHECKPOINT_SECONDS = 120
-_CHECKPOINT = "checkpoint.safetensors"
 _VALIDATION_SHARE = 0.1
 _WARMUP_SHARE = 0.06
 
@@ -65,7 +64,7 @@ def fit(
     model, tokenizer = _prepare_model(base, table.classes, settings)
     out.mkdir(parents=True, exist_ok=True)
     identity = repr((base, settings, table.classes, [(e.text, e.label) for e in training]))
-    checkpoint = Checkpoint(out / _CHECKPOINT, hashlib.sha256(identity.encode()).hexdigest())
+    checkpoint = Checkpoint(out / FILE, hashlib.sha256(identity.encode()).hexdigest())
     predictions = _train(model, tokenizer, training, held_out, settings, checkpoint)
 
     labels = [example.label for example in held_out]
@@ -84,7 +83,7 @@ def fit(
     manifest = {"format_version": loading.MANIFEST_VERSION, "base": base}
     manifest |= {"settings": asdict(settings), **asdict(result)}
     (out / loading.MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
-    checkpoint.path.unlink()
+    checkpoint.delete()
     return result
 
 
@@ -139,10 +138,10 @@ def _train(
 
 
 def _refuse_to_overwrite(out: Path) -> None:
-    if not out.exists() or (out / _CHECKPOINT).exists():
+    if not out.exists() or (out / FILE).exists():
         return
-    # A run killed during its first save leaves the temporary file alone.
-    if not out.is_dir() or any(path.name != "checkpoint.tmp" for path in out.iterdir()):
+    # A run killed during its first save leaves the scratch folder alone.
+    if not out.is_dir() or any(path.name != SCRATCH for path in out.iterdir()):
         raise InputError(f"{out} already exists and is not empty. Choose another --out.")
 
 

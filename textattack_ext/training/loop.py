@@ -2,6 +2,7 @@
 
 import math
 import statistics
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -21,12 +22,12 @@ from textattack_ext.training.opponents import LimitReached
 from textattack_ext.training.policy import Policy
 from textattack_ext.training.progress import Progress
 from textattack_ext.training.reward import Reward, pass_rates
-from textattack_ext.training.search import WarmStartSearch
+from textattack_ext.training.search import MOST_QUERIES_A_TEXT, WarmStartSearch
 from textattack_ext.training.tasks import Task
 
 CHECKPOINT_SECONDS = 60
 STAGES = ("start", "search", "warm start", "policy gradient", "finished")
-# The share of the time and of the victim queries by which each stage hands over.
+# The share of the time by which each stage hands over; for the search, of the queries too.
 _SEARCH_ENDS, _WARM_START_ENDS = 0.35, 0.65
 _SEARCH_BATCH = _WARM_BATCH = 16
 _WARMUP_STEPS = 10
@@ -42,6 +43,8 @@ class State:
     pairs: list[list[str]] = field(default_factory=list)
     search_record: dict[str, list[float]] = field(default_factory=dict)
     baselines: dict[str, float] = field(default_factory=dict)
+    # How many baselines have been refreshed since the last update.
+    refreshed: int = 0
     log: list[dict[str, Any]] = field(default_factory=list)
     validations: list[dict[str, Any]] = field(default_factory=list)
     # The share of the limits that the last validation took.
@@ -97,9 +100,11 @@ class Run:
             return
         masked_lm = MaskedLM.load(MASKED_LM, "search_examples=0")
         search = WarmStartSearch(self.training, self.reward, masked_lm, state.search_record)
-        steps = math.ceil(len(tasks) / _SEARCH_BATCH)
+        affordable = int(_SEARCH_ENDS * (self.opponents.cap or sys.maxsize) / MOST_QUERIES_A_TEXT)
+        size = max(1, min(_SEARCH_BATCH, affordable // 4))
+        steps = math.ceil(len(tasks) / size)
         while state.step < steps and self._spent() < _SEARCH_ENDS:
-            batch = tasks[state.step * _SEARCH_BATCH :][:_SEARCH_BATCH]
+            batch = tasks[state.step * size :][:size]
             state.pairs += search(self.opponents.classified_correctly(batch), self._random())
             self._record(steps, pairs=len(state.pairs))
 
@@ -118,7 +123,7 @@ class Run:
             loss = self.policy.supervised_loss(piece)
             return loss, loss.item()
 
-        while state.step < len(plan) and self._spent() < _WARM_START_ENDS:
+        while state.step < len(plan) and self._shares()[0] < _WARM_START_ENDS:
             rate = min((state.step + 1) / _WARMUP_STEPS, 1 - state.step / len(plan))
             batch = [pairs[index] for index in plan[state.step]]
             losses = self.policy.update(batch, loss_of, settings.warm_learning_rate * rate)
@@ -233,9 +238,12 @@ class Run:
 
     def _refresh_baselines(self) -> None:
         """§3.4: each text's mean reward over its distinct candidates."""
-        for task in self.opponents.classified_correctly(self.training):
+        state = self.state
+        for task in self.opponents.classified_correctly(self.training)[state.refreshed :]:
             scores = self.reward([(task, rewrite) for rewrite in self._candidates(task)])
-            self.state.baselines[task.key] = sum(s.reward for s in scores) / max(1, len(scores))
+            state.baselines[task.key] = sum(score.reward for score in scores) / max(1, len(scores))
+            state.refreshed += 1
+            self._save_if_due()
 
     def _candidates(self, task: Task) -> list[str]:
         settings = self.settings
@@ -276,10 +284,13 @@ class Run:
 
     def _record(self, steps: int, **measured: Any) -> None:
         state = self.state
-        state.step += 1
+        state.step, state.refreshed = state.step + 1, 0
         row = {"stage": state.stage, "step": state.step, **measured}
         state.log.append(row | {"victim_queries": self.opponents.queries})
         self.progress.stepped(row, steps)
+        self._save_if_due()
+
+    def _save_if_due(self) -> None:
         if time.monotonic() - self._saved >= CHECKPOINT_SECONDS:
             self.save()
 
@@ -305,6 +316,7 @@ class Run:
         policy, opponents = self.policy, self.opponents
         self.checkpoint.restore(policy.model, policy.optimizer)
         saved, self.best_weights = read_state(self.checkpoint.path), self.checkpoint.best()
-        self.state, policy.micro_batch = State(**saved["run"]), saved["micro_batch"]
+        self.state = State(**saved["run"])
+        policy.micro_batch = min(policy.micro_batch, saved["micro_batch"])
         opponents.clean, opponents.surrogate_queries = saved["clean"], saved["surrogate_queries"]
         opponents.reader.gives_logits = saved["logits"]

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import os
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 import torch
 import transformers
 from accelerate import Accelerator
+from accelerate.state import AcceleratorState
 
 from textattack_ext.errors import InputError
 from textattack_ext.models import loading
@@ -25,8 +27,12 @@ Result = TypeVar("Result")
 
 class Policy:
     def __init__(self, settings: TrainSettings) -> None:
-        on_gpu = torch.cuda.is_available() and torch.cuda.is_bf16_supported()
+        on_gpu = torch.cuda.is_available() and torch.cuda.is_bf16_supported(
+            including_emulation=False
+        )
         halved = settings.precision == "bfloat16" or (settings.precision == "auto" and on_gpu)
+        # Accelerate holds one precision for a whole process, and an earlier run may have set it.
+        AcceleratorState._reset_state()
         self.accelerator = Accelerator(
             mixed_precision="bf16" if halved else "no", cpu=not torch.cuda.is_available()
         )
@@ -153,7 +159,7 @@ def _is_out_of_memory(error: BaseException) -> bool:
 
 
 def _load(settings: TrainSettings) -> Paraphraser:
-    start = str(Path(policy_location(settings.policy)).expanduser())
+    start = os.path.expanduser(policy_location(settings.policy))
     with loading.loading(settings.policy, "--policy"):
         from peft import LoraConfig, PeftModel, get_peft_model
 

@@ -23,12 +23,19 @@ from textattack_ext.training.tasks import Task
 _WORD = re.compile(r"(?<![\w'’-])[a-z]{3,}(?![\w'’-])")
 _WORDS_SWAPPED, _SWAPS_TRIED, _INTENSIFIERS_TRIED, _PHRASES_TRIED = 3, 4, 2, 3
 _MAX_STRAIN = 80.0
+_OPTIMISM = 1.0
+# An adjective takes an intensifier if the masked LM expects one among this many words.
+_EXPECTED_WORDS = 8
 _MAX_MOVES, _REWRITES_KEPT = 3, 2
 # In log-odds. A move that does less only makes the text worse, and one flip must not dominate.
 _LEAST_GAIN, _MOST_GAIN = 0.1, 3.0
 # A rewrite that falls short is still worth imitating if it earns this share of the full reward.
 _LEAST_REWARD_SHARE = 0.12
 _AFTER_WHICH_TO_INTENSIFY = {"a", "an", "and", "is", "are", "was", "were", "be", "it's", "but", ","}
+
+
+# The original, its single moves and their combinations.
+MOST_QUERIES_A_TEXT = 1 + _SWAPS_TRIED + _INTENSIFIERS_TRIED + _PHRASES_TRIED + _REWRITES_KEPT
 
 
 class Move(NamedTuple):
@@ -52,10 +59,8 @@ class WarmStartSearch:
 
     def __call__(self, tasks: Sequence[Task], random: np.random.Generator) -> list[list[str]]:
         """Pairs of a sentence and a valid rewrite that weakens its model."""
-        moves = [
-            [*swaps, *self._intensifiers(task, random), *self._phrases(task, random)]
-            for task, swaps in zip(tasks, self._swaps(tasks), strict=True)
-        ]
+        by_word = zip(tasks, self._swaps(tasks), self._intensifiers(tasks, random), strict=True)
+        moves = [[*swaps, *more, *self._phrases(task, random)] for task, swaps, more in by_word]
         opponents = self._reward.opponents
         singles = [(task, move) for task, own in zip(tasks, moves, strict=True) for move in own]
         answers = opponents([(t, t.rewritten(_apply(t.sentence, [move]))) for t, move in singles])
@@ -123,23 +128,37 @@ class WarmStartSearch:
                     )
         return [sorted(own, key=own.__getitem__, reverse=True)[:_SWAPS_TRIED] for own in expected]
 
-    def _intensifiers(self, task: Task, random: np.random.Generator) -> list[Move]:
+    def _intensifiers(self, tasks: Sequence[Task], random: np.random.Generator) -> list[list[Move]]:
         """Only on a word that speaks for the true class, which can only grow clearer."""
-        for word in self._weighty_words(task):
-            before = task.sentence[: word.start()].lower().split()[-1:]
-            in_place = _AFTER_WHICH_TO_INTENSIFY.intersection(before)
-            if in_place and self._weight(word[0], task.label) > 0 and wordnet.is_gradable(word[0]):
-                moves = [
-                    Move(
-                        "intensifier",
-                        f"{task.label} {adverb} …",
-                        phrases.intensifying(task.sentence, word.start(), adverb),
-                    )
-                    for adverb in phrases.INTENSIFIERS
-                    if adverb not in task.sentence
-                ]
-                return self._most_promising(moves, _INTENSIFIERS_TRIED, random)
-        return []
+        places = {
+            index: words[0].start()
+            for index, task in enumerate(tasks)
+            if (words := [w for w in self._weighty_words(task) if self._may_intensify(w, task)])
+        }
+        slots = [
+            Slot(tasks[index].sentence[:start], "", " " + tasks[index].sentence[start:])
+            for index, start in places.items()
+        ]
+        moves: list[list[Move]] = [[] for _ in tasks]
+        expected = self._masked_lm.likeliest_words(slots, _EXPECTED_WORDS)
+        for (index, start), words in zip(places.items(), expected, strict=True):
+            task = tasks[index]
+            options = [
+                Move(
+                    "intensifier",
+                    f"{task.label} {adverb} …",
+                    phrases.intensifying(task.sentence, start, adverb),
+                )
+                for adverb in phrases.INTENSIFIERS
+                if adverb not in task.sentence and set(words) & set(phrases.INTENSIFIERS)
+            ]
+            moves[index] = self._most_promising(options, _INTENSIFIERS_TRIED, random)
+        return moves
+
+    def _may_intensify(self, word: re.Match[str], task: Task) -> bool:
+        before = task.sentence[: word.start()].lower().split()[-1:]
+        in_place = bool(_AFTER_WHICH_TO_INTENSIFY.intersection(before))
+        return in_place and self._weight(word[0], task.label) > 0 and wordnet.is_gradable(word[0])
 
     def _phrases(self, task: Task, random: np.random.Generator) -> list[Move]:
         asks = task.sentence.rstrip().endswith("?")
@@ -153,13 +172,18 @@ class WarmStartSearch:
     def _most_promising(
         self, moves: list[Move], count: int, random: np.random.Generator
     ) -> list[Move]:
-        """Thompson sampling. The noise never quite dies, so that the policy sees some variety."""
+        """Drawn by rank, which keeps some variety for the policy on a victim of any steepness."""
 
-        def draw(move: Move) -> float:
+        def optimism(move: Move) -> float:
             total, tries = self._record.get(move.name or "", (0.0, 0))
-            return random.normal((total + 0.5) / (tries + 1), 0.1 + 0.5 / (tries + 1))
+            return total / (tries + 1) + _OPTIMISM / np.sqrt(tries + 1)
 
-        return sorted(moves, key=draw, reverse=True)[:count]
+        if len(moves) <= count:
+            return moves
+        ranked = sorted(moves, key=optimism, reverse=True)
+        weights = (np.arange(len(ranked)) + 3.0) ** -2
+        drawn = random.choice(len(ranked), count, replace=False, p=weights / weights.sum())
+        return [ranked[index] for index in drawn]
 
 
 def _evidence(tasks: Sequence[Task]) -> dict[str, dict[int, float]]:

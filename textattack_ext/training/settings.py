@@ -34,7 +34,7 @@ class TrainSettings:
     adapter: bool = True
     adapter_rank: int = 8
     gates: GateSettings = field(default_factory=GateSettings)
-    # Longer sentences are left out. The task prefix counts.
+    # If set, texts are rewritten whole, and longer ones are left out. The task prefix counts.
     max_source_tokens: int | None = None
     # None allows a rewrite 12 more tokens than its source.
     max_tokens: int | None = None

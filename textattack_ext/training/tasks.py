@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textattack_ext.data import Example, Text
+from textattack_ext.data import Example, Text, text_fields
 from textattack_ext.data.columns import column_key
 from textattack_ext.models.paraphraser import Paraphraser, Prompt
 from textattack_ext.sentences import Span, sentence_spans
@@ -32,10 +32,10 @@ class Task:
 
     @property
     def sentence(self) -> str:
-        return _fields(self.original)[self.field][slice(*self.span)]
+        return text_fields(self.original)[self.field][slice(*self.span)]
 
     def rewritten(self, sentence: str) -> Text:
-        fields = list(_fields(self.original))
+        fields = list(text_fields(self.original))
         old = fields[self.field]
         fields[self.field] = old[: self.span[0]] + sentence + old[self.span[1] :]
         return fields[0] if isinstance(self.original, str) else tuple(fields)
@@ -51,15 +51,19 @@ def make_tasks(
     max_source_tokens: int | None,
     seed: int,
 ) -> list[Task]:
-    """One random sentence of each example, in the last column that is no premise."""
+    """One random sentence of each example, in the last column that is no premise.
+
+    With `max_source_tokens`, as in the paper, a text is taken whole or not at all.
+    """
     field = max(
         (index for index, name in enumerate(columns) if column_key(name) != "premise"), default=0
     )
     random = np.random.default_rng(seed)
     tasks: list[Task] = []
     for example in examples:
-        text = _fields(example.text)[field]
+        text = text_fields(example.text)[field]
         spans = [span for span in sentence_spans(text) if span[0] < _CHARACTERS_CONSIDERED]
+        spans = [(0, len(text))] if max_source_tokens else spans
         lengths = np.array([end - start for start, end in spans])
         span = spans[random.choice(len(spans), p=lengths / lengths.sum())]
         prompt = paraphraser.prompt(text[slice(*span)])
@@ -69,7 +73,3 @@ def make_tasks(
                 Task(split, example.id, example.text, example.label, field, span, prompt, model)
             )
     return tasks
-
-
-def _fields(text: Text) -> tuple[str, ...]:
-    return (text,) if isinstance(text, str) else text

@@ -1,13 +1,11 @@
 """Fine-tune a paraphrase policy: `train(victim, data, out)`."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import filelock
 import numpy as np
 
 from textattack_ext.config import BUNDLED_POLICY
@@ -20,11 +18,11 @@ from textattack_ext.models.digests import fingerprint
 from textattack_ext.models.paraphraser import policy_location
 from textattack_ext.models.surrogates import SurrogateSource
 from textattack_ext.models.victims import Model, load_callable
-from textattack_ext.results.folder import write_json
+from textattack_ext.results.folder import claimed, write_json
 from textattack_ext.training import inputs
-from textattack_ext.training.checkpoint import Checkpoint, read_state
+from textattack_ext.training.checkpoint import FILE, SCRATCH, Checkpoint, read_state
 from textattack_ext.training.loop import Run
-from textattack_ext.training.opponents import Opponents
+from textattack_ext.training.opponents import LimitReached, Opponents
 from textattack_ext.training.policy import Policy
 from textattack_ext.training.progress import Progress, when
 from textattack_ext.training.reward import Reward
@@ -32,7 +30,7 @@ from textattack_ext.training.settings import TrainSettings
 from textattack_ext.training.tasks import make_tasks
 from textattack_ext.validity import Gates
 
-_CHECKPOINT, _TALLY, _LOCK = "checkpoint.safetensors", "queries.json", ".lock"
+_TALLY = "queries.json"
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,9 @@ def train(
 ) -> TrainResult:
     """Train on `data` and save to `out`. After an interruption, the same call resumes."""
     settings, out = settings or TrainSettings(), Path(out).expanduser()
-    victim_name = str(victim) if isinstance(victim, str | Path) else None
+    victim_name = _name(victim)
+    if any(surrogate is victim for surrogate in surrogates):
+        raise InputError("The victim cannot also be a surrogate: its queries would go uncounted.")
     if settings.max_victim_queries == 0:
         victim = None
     if victim is None and not surrogates:
@@ -91,13 +91,13 @@ def train(
     inputs.require_same_columns(table, held_table or table)
     given_pairs = [pair for source in pairs for pair in inputs.read_pairs(source)]
 
-    with _claimed(out):
+    with claimed(out, FILE, {SCRATCH, _TALLY, f".{_TALLY}.tmp"}):
         policy = Policy(settings)
         gates = gates or Gates.load(settings.gates)
         model = None if victim is None else load_callable(victim, "--victim")
         opponents = Opponents(model, settings.max_victim_queries, out / _TALLY)
-        if (out / _CHECKPOINT).exists():  # asking again might pass the cap
-            names, guessed = tuple(read_state(out / _CHECKPOINT)["classes"]), False
+        if (out / FILE).exists():  # asking again might pass the cap
+            names, guessed = tuple(read_state(out / FILE)["classes"]), False
         else:
             names, guessed = _classes(opponents, table, classes)
         opponents.reader.classes = names
@@ -128,8 +128,10 @@ def train(
             )
 
         models = [victim, policy_location(settings.policy), *(s.name for s in opponents.surrogates)]
-        identity = ascii((settings, list(map(fingerprint, models)), classes, examples, given_pairs))
-        checkpoint = Checkpoint(out / _CHECKPOINT, hashlib.sha256(identity.encode()).hexdigest())
+        # A run may resume with a smaller micro-batch, or under another time limit.
+        fixed = replace(settings, micro_batch=1, minutes=None), len(held_out)
+        identity = ascii((fixed, list(map(fingerprint, models)), classes, examples, given_pairs))
+        checkpoint = Checkpoint(out / FILE, hashlib.sha256(identity.encode()).hexdigest())
         reward = Reward(settings, gates, opponents)
         run = Run(policy, reward, training, held_out, checkpoint, Progress(out, shown=progress))
 
@@ -141,7 +143,7 @@ def train(
                 agreeing.check_label_order(examples[1], predicted, names, guessed=guessed)
 
         run.finish(begin)
-        return _save(run, victim_name or (victim and type(victim).__name__), out)
+        return _save(run, victim_name, out)
 
 
 def _classes(
@@ -153,28 +155,21 @@ def _classes(
         labels = (row.label for row in table.rows)
         return tuple(given or table.declared_classes or infer_classes(labels)), False
     own = agreeing.own_classes(getattr(opponents.victim, "model", None))
-    answer = opponents.ask_victim([table.rows[0].text])
+    try:
+        answer = opponents.ask_victim([table.rows[0].text])
+    except LimitReached as limit:
+        raise InputError(f"Earlier attempts in this folder have spent {limit}.") from None
     names = agreeing.resolve_classes(own, answer, table, given)
     return names, agreeing.names_are_guessed(own, answer, table)
 
 
-@contextmanager
-def _claimed(out: Path) -> Iterator[None]:
-    if out.exists() and not (out / _CHECKPOINT).exists():
-        # What a run leaves when it stops before its first checkpoint.
-        ours = {_LOCK, _TALLY, f".{_TALLY}.tmp", "checkpoint.tmp"}
-        if not out.is_dir() or {path.name for path in out.iterdir()} - ours:
-            raise InputError(f"{out} already exists and is not empty. Choose another --out.")
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        held = filelock.FileLock(out / _LOCK).acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"Another process is writing to {out}.") from None
-    with held:
-        yield
+def _name(victim: Model | None) -> str | None:
+    if isinstance(victim, str | Path):
+        return str(victim)
+    return getattr(getattr(victim, "model", None), "name_or_path", None)
 
 
-def _save(run: Run, victim: Any, out: Path) -> TrainResult:
+def _save(run: Run, victim: str | None, out: Path) -> TrainResult:
     state, opponents, paraphraser = run.state, run.opponents, run.policy.paraphraser
     earlier = {} if run.settings.policy == BUNDLED_POLICY else paraphraser.manifest
     result = TrainResult(
@@ -196,6 +191,6 @@ def _save(run: Run, victim: Any, out: Path) -> TrainResult:
         **asdict(result),
     }
     write_json(out / loading.MANIFEST, manifest)
-    for name in (_CHECKPOINT, _TALLY):
-        (out / name).unlink(missing_ok=True)
+    run.checkpoint.delete()
+    (out / _TALLY).unlink(missing_ok=True)
     return result

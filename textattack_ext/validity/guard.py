@@ -21,8 +21,21 @@ _EDGE_PHRASES = (
     re.compile(rf" ?, (?:{_ANY_PHRASE})(?=\W*\Z)", re.IGNORECASE),
 )
 _FREE_MARKS = set(",.;:-'")
-_NEVER_LAST = {"a", "an", "the", "and", "of", "to", "with", "as", "its", "for", "in", "is"}
-_ORDERING_WORDS = {"but", "yet", "than", "from", "by", "not", "no", "over", "instead"}
+_MAY_END_A_SENTENCE = {"it", "that", "there", "these", "this", "those"}
+_ORDERING_WORDS = {"but", "yet", "than", "from", "by", "over", "instead", *NEGATIONS}
+# `a few` is not `few`, and `fell to 5` is not `fell 5`.
+_QUANTITY = re.compile(r"few|little|\d.*")
+_FORMS_OF_BE = {"am", "are", "be", "been", "is", "was", "were"}
+_CONTRACTIONS = {
+    r"\bcan(?:'t|not)\b": "can not",
+    r"\bwon't\b": "will not",
+    r"n't\b": " not",
+    r"'m\b": " am",
+    r"'re\b": " are",
+    r"'ve\b": " have",
+    r"'ll\b": " will",
+    r"\b(it|that|there|he|she|what|who)'s\b": r"\1 is",
+}
 _MAX_FUNCTION_WORDS_CHANGED = 2
 
 
@@ -43,20 +56,32 @@ def _sentence_fault(original: str, candidate: str) -> str | None:
         return "repetition"
     if _has_stray_symbols(original, candidate):
         return "stray symbols"
-    if _negations(old) != _negations(new):
+    if _turning_points(old) != _turning_points(new):
         return "contradiction"
     return _content_fault(old, new) or _grammar_fault(old, new)
 
 
 def _words(text: str) -> list[str]:
-    spelled_out = re.sub(
-        r"(?:n't|(?<=\bcan)not)\b", " not", text.lower().replace("can't", "cannot")
-    )
-    return _WORD.findall(spelled_out)
+    text = text.lower()
+    for contraction, spelled_out in _CONTRACTIONS.items():
+        text = re.sub(contraction, spelled_out, text)
+    return _WORD.findall(text)
 
 
-def _negations(words: list[str]) -> int:
-    return sum(word in NEGATIONS for word in words)
+def _turning_points(words: list[str]) -> list[tuple[str, ...]]:
+    """Each negation with any intensifier that it governs, and each quantity with its lead-in."""
+    content = [word for word in words if word not in FUNCTION_WORDS]
+    negations = [
+        ("not", "very" * (after in INTENSIFIERS))
+        for word, after in pairwise([*content, ""])
+        if word in NEGATIONS
+    ]
+    leads = [
+        (before * (before in FUNCTION_WORDS), word)
+        for before, word in pairwise(["", *words])
+        if _QUANTITY.fullmatch(word)
+    ]
+    return [*negations, *leads]
 
 
 def _repeats(old: list[str], new: list[str]) -> bool:
@@ -96,11 +121,12 @@ def _content_fault(old: list[str], new: list[str]) -> str | None:
         if alike:
             places.append(alike[0])
             del unmatched[alike[0]]
-        elif word in INTENSIFIERS and before not in INTENSIFIERS and wordnet.is_gradable(after):
+        elif _intensifies(word, after) and before not in INTENSIFIERS:
             intensifiers += 1
         else:
             return "contradiction" if missing.keys() - FUNCTION_WORDS else "padding"
-    if set(unmatched.values()) - set(INTENSIFIERS):
+    following = [*old[1:], ""]
+    if not all(_intensifies(word, following[place]) for place, word in unmatched.items()):
         return "truncation"
     # One step back is a clause that moved, which is safe unless the order carries the meaning.
     steps_back = sum(first > second for first, second in pairwise(places))
@@ -109,13 +135,22 @@ def _content_fault(old: list[str], new: list[str]) -> str | None:
     return "padding" if intensifiers > 1 else None
 
 
+def _intensifies(word: str, following: str) -> bool:
+    """False for `a pretty film` and `terribly acted`, where the word is the opinion."""
+    manner = following.endswith("ed") and word not in ("very", "quite", "rather", "really")
+    return word in INTENSIFIERS and wordnet.is_gradable(following) and not manner
+
+
 def _grammar_fault(old: list[str], new: list[str]) -> str | None:
     before, after = (Counter(w for w in words if w in FUNCTION_WORDS) for words in (old, new))
     if (after - before).total() > _MAX_FUNCTION_WORDS_CHANGED:
         return "padding"
-    dangling = new[-1:] != old[-1:] and not _NEVER_LAST.isdisjoint(new[-1:])
+    dangling = new[-1:] != old[-1:] and set(new[-1:]) <= FUNCTION_WORDS - _MAY_END_A_SENTENCE
     if dangling or (before - after).total() > _MAX_FUNCTION_WORDS_CHANGED:
         return "truncation"
     pairs = set(pairwise(new)) - set(pairwise(old))
     wrong_article = any(a in ("a", "an") and a != article_for(word) for a, word in pairs)
-    return "grammar" if wrong_article else None
+    # A new form of `be` can make a verb passive, and `paid` is not `was paid`.
+    passive = any(a in _FORMS_OF_BE and word.endswith(("ed", "id", "en")) for a, word in pairs)
+    more_be = sum(w in _FORMS_OF_BE for w in new) != sum(w in _FORMS_OF_BE for w in old)
+    return "grammar" if wrong_article or (passive and more_be) else None
