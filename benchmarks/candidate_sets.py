@@ -24,7 +24,7 @@ _SCORED_AT_A_TIME = 16
 
 
 def measure(
-    policy: str, victim: str, data: Path, count: int, out: Path, decoder: str = "beam"
+    out: Path, policy: str, victim: str, data: Path, count: int, decoder: str = "beam"
 ) -> list[Row]:
     """A row for each of `count` sampled texts that the victim gets right. `out` keeps them."""
     rows = [json.loads(line) for line in out.read_text().splitlines()] if out.exists() else []

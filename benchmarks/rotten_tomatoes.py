@@ -10,6 +10,7 @@ import argparse
 from pathlib import Path
 
 import transformers
+from results_page import write_section
 
 from textattack_ext.benchmark import BenchmarkSettings, benchmark
 from textattack_ext.config import FitSettings
@@ -18,8 +19,6 @@ from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.summary import Summary
 from textattack_ext.training.fit import fit
 
-PAGE = Path(__file__).parent.parent / "docs" / "results.md"
-START, END = "<!-- rotten_tomatoes.py -->\n", "<!-- end -->\n"
 # Folder, attacks, examples and victim budget.
 RUNS = (
     ("budget-48", "xai-greybox,rl-paraphrase,shared-bae,shared-textfooler", 100, 48),
@@ -57,9 +56,7 @@ def main() -> None:
         )
         runs[arguments.work / name] = benchmark(settings, arguments.work / name)
 
-    before, _, rest = PAGE.read_text(encoding="utf-8").partition(START)
-    figures = "\n".join(describe(runs, victim))
-    PAGE.write_text(f"{before}{START}{figures}\n{END}{rest.partition(END)[2]}", encoding="utf-8")
+    write_section("rotten_tomatoes.py", describe(runs, victim))
 
 
 def describe(runs: dict[Path, Summary], victim: Path) -> list[str]:

@@ -1,0 +1,171 @@
+"""The tables that `policy.py` puts into docs/results.md."""
+
+import json
+from pathlib import Path
+from statistics import fmean, median
+from typing import Any
+
+import numpy as np
+from candidate_sets import Row
+from scipy import stats
+
+from textattack_ext.analysis import describe_candidates
+from textattack_ext.config import DECODERS, GateSettings
+from textattack_ext.models.encoder import load_encoder
+from textattack_ext.models.language_model import LanguageModel
+from textattack_ext.models.loading import read_manifest
+from textattack_ext.report.wording import interval, percent
+from textattack_ext.results.folder import RunFolder
+from textattack_ext.results.statistics import compare_outcomes, proportion
+from textattack_ext.training.settings import ESTIMATORS
+
+COMPARISONS = (
+    ("The paper's 359 review sentences", "Bundled", "reviews bundled", "reviews base"),
+    (
+        "Financial PhraseBank, polar rows; SST-2 victim",
+        "Bundled",
+        "transfer bundled",
+        "transfer base",
+    ),
+    ("Financial PhraseBank", "Trained for it", "finance trained", "finance base"),
+    ("TREC", "Trained for it", "trec trained", "trec base"),
+)
+SETS_DESCRIBED, EXAMPLES_SHOWN, STEPS_COMPARED = 12, 10, range(21, 51)
+Outcomes = dict[int, bool]
+
+
+def describe(rows: dict[str, list[Row]]) -> list[str]:
+    sections = {
+        "Against the base model": _gains(rows),
+        "Against the warm start and BAE": _ablation(rows),
+        "Estimators": _estimators(),
+        "Decoders: our Table 1": _decoders(rows),
+        "Training runs": _runs(),
+        f"The bundled policy's first {EXAMPLES_SHOWN} guarded successes": _examples(rows),
+    }
+    return [line for title, table in sections.items() for line in (f"### {title}", "", *table, "")]
+
+
+def _gains(rows: dict[str, list[Row]]) -> list[str]:
+    cells = []
+    for data, policy, trained, base in COMPARISONS:
+        for mode, key in (("`paper`", "paper"), ("default", "guarded")):
+            ours, theirs = _outcomes(rows[trained], key), _outcomes(rows[base], key)
+            names = (data, policy) if key == "paper" else ("", "")
+            cells.append([*names, mode, _rate(theirs), _rate(ours), *_difference(ours, theirs)])
+    header = ["Data", "Policy", "Mode", "Base model", "Trained", "Gain, points", "McNemar p"]
+    return _table(header, cells)
+
+
+def _ablation(rows: dict[str, list[Row]]) -> list[str]:
+    bae = {r.example_id: r.succeeded for r in RunFolder("shared-bae").records() if r.attacked}
+    cells = []
+    for name, mode, key, theirs in (
+        ("The warm start alone", "`paper`", "paper", _outcomes(rows["reviews warm"], "paper")),
+        ("The warm start alone", "default", "guarded", _outcomes(rows["reviews warm"], "guarded")),
+        ("`shared-bae`, budget 49", "`paper`", "paper", bae),
+    ):
+        ours = {i: won for i, won in _outcomes(rows["reviews bundled"], key).items() if i in theirs}
+        cells.append([name, mode, _rate(theirs), _rate(ours), *_difference(ours, theirs)])
+    return _table(["Against", "Mode", "Its success", "Bundled", "Gain, points", "McNemar p"], cells)
+
+
+def _estimators() -> list[str]:
+    folders = {name: name if Path(name).exists() else "policy" for name in ESTIMATORS}
+    rewards = {}
+    for name, folder in folders.items():
+        log = map(json.loads, Path(folder, "log.jsonl").read_text().splitlines())
+        rewards[name] = np.array(
+            [r["reward"] for r in log if "kl" in r and r["step"] in STEPS_COMPARED]
+        )
+    default, cells = next(name for name in folders if folders[name] == "policy"), []
+    for name, folder in folders.items():
+        validation = read_manifest(folder)["validations"][1]
+        gap = "–"
+        if name != default:
+            low, high = stats.ttest_rel(rewards[name], rewards[default]).confidence_interval()
+            gap = f"{(low + high) / 2:+.2f} ({low:+.2f} to {high:+.2f})"
+        success = _share(validation["successes"], validation["examples"])
+        cells.append([f"`{name}`", f"{rewards[name].mean():.2f}", gap, success])
+    steps = f"steps {STEPS_COMPARED[0]} to {STEPS_COMPARED[-1]}"
+    header = ["Estimator", f"Reward, {steps}", f"Against `{default}`", "Validation at step 50"]
+    return _table(header, cells)
+
+
+def _decoders(rows: dict[str, list[Row]]) -> list[str]:
+    encoder, language_model = load_encoder(GateSettings().similarity_model), LanguageModel.load()
+    sample, cells = {row["id"] for row in rows["sampling base"]}, []
+    for decoder in DECODERS:
+        for policy in ("base", "bundled"):
+            own = rows[f"{'reviews' if decoder == 'beam' else decoder} {policy}"]
+            own = [row for row in own if row["id"] in sample]
+            sets = [
+                describe_candidates(row["candidates"], encoder, language_model)
+                for row in own[:SETS_DESCRIBED]
+                if row["candidates"]
+            ]
+            cells.append(
+                [
+                    f"`{decoder}`",
+                    policy.title(),
+                    *(_rate(_outcomes(own, key)) for key in ("paper", "guarded")),
+                    *(
+                        f"{fmean(getattr(described, measure) for described in sets):.0f}"
+                        for measure in ("count", "distinct_bigrams", "clusters")
+                    ),
+                    f"{median(described.median_perplexity for described in sets):.0f}",
+                ]
+            )
+    header = ["Decoder", "Policy", "`paper`", "default", "Distinct texts", "Bigrams", "Clusters"]
+    return _table([*header, "Perplexity"], cells)
+
+
+def _runs() -> list[str]:
+    names = {
+        "warm": "Bundled: search and warm start",
+        "policy": "Bundled: policy gradient; queries include the row above",
+        "finance-policy": "Financial PhraseBank, from the bundled policy",
+        "trec-policy": "TREC, from the bundled policy",
+    }
+    cells = [
+        [
+            name,
+            f"{run['seconds'] / 60:.0f}",
+            f"{run['victim_queries']:,}",
+            f"{run['surrogate_queries']:,}",
+            f"{run['best']['stage']}, step {run['best']['step']}",
+        ]
+        for name, run in zip(names.values(), map(read_manifest, names), strict=True)
+    ]
+    return _table(["Run", "Minutes", "Victim queries", "Surrogate queries", "Kept"], cells)
+
+
+def _examples(rows: dict[str, list[Row]]) -> list[str]:
+    found = [[row["original"], row["guarded"]] for row in rows["reviews bundled"] if row["guarded"]]
+    return _table(["Original", "Adversarial"], found[:EXAMPLES_SHOWN])
+
+
+def _outcomes(rows: list[Row], key: str) -> Outcomes:
+    return {row["id"]: bool(row[key]) for row in rows}
+
+
+def _rate(outcomes: Outcomes) -> str:
+    return _share(sum(outcomes.values()), len(outcomes))
+
+
+def _share(hits: int, total: int) -> str:
+    share = proportion(hits, total)
+    return f"{hits}/{total}, {percent(share['rate'])} ({interval(share['interval'])})"
+
+
+def _difference(ours: Outcomes, theirs: Outcomes) -> list[str]:
+    test: Any = compare_outcomes(ours, theirs, seed=0)
+    low, high = (100 * bound for bound in test["interval"])
+    return [
+        f"{100 * test['difference']:+.1f} ({low:+.1f} to {high:+.1f})",
+        f"{test['mcnemar_p']:.2g}",
+    ]
+
+
+def _table(header: list[str], cells: list[list[str]]) -> list[str]:
+    return [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *cells)]
