@@ -116,13 +116,11 @@ def train_on_reviews(out: str, **changes: Any) -> None:
 
 
 def policy_gradient_jobs() -> list[Callable[[], None]]:
-    """The default estimator's first 50 steps serve in the comparison too."""
-    start = partial(train_on_reviews, policy="warm", search_examples=0, validation_examples=60)
-    others = [name for name in ESTIMATORS if name != train_settings().estimator]
-    return [
-        partial(start, "policy", steps=100),
-        *(partial(start, name, estimator=name, steps=50) for name in others),
-    ]
+    start = partial(
+        train_on_reviews, policy="warm", search_examples=0, steps=50, validation_examples=60
+    )
+    plain = [partial(start, name, estimator=name, rarity_bonus=False) for name in ESTIMATORS]
+    return [partial(start, "policy"), *plain]
 
 
 def train_on_other_tasks(data: Path) -> None:

@@ -71,25 +71,29 @@ def _ablation(rows: dict[str, list[Row]]) -> list[str]:
 
 
 def _estimators() -> list[str]:
-    folders = {name: name if Path(name).exists() else "policy" for name in ESTIMATORS}
-    rewards = {}
-    for name, folder in folders.items():
-        log = map(json.loads, Path(folder, "log.jsonl").read_text().splitlines())
-        rewards[name] = np.array(
-            [r["reward"] for r in log if "kl" in r and r["step"] in STEPS_COMPARED]
-        )
-    default, cells = next(name for name in folders if folders[name] == "policy"), []
-    for name, folder in folders.items():
-        validation = read_manifest(folder)["validations"][1]
+    runs = {f"`{name}`": name for name in ESTIMATORS} | {"`reinforce`, rarity bonus": "policy"}
+    logs = {
+        name: list(map(json.loads, Path(folder, "log.jsonl").read_text().splitlines()))
+        for name, folder in runs.items()
+    }
+    late = {
+        name: [row for row in log if "kl" in row and row["step"] in STEPS_COMPARED]
+        for name, log in logs.items()
+    }
+    rewards = {name: np.array([row["reward"] for row in rows]) for name, rows in late.items()}
+    cells, first = [], next(iter(runs))
+    for name, log in logs.items():
+        before, after = (row for row in log if "validation" in row)
         gap = "–"
-        if name != default:
-            low, high = stats.ttest_rel(rewards[name], rewards[default]).confidence_interval()
+        if name != first:
+            low, high = stats.ttest_rel(rewards[name], rewards[first]).confidence_interval()
             gap = f"{(low + high) / 2:+.2f} ({low:+.2f} to {high:+.2f})"
-        success = _share(validation["successes"], validation["examples"])
-        cells.append([f"`{name}`", f"{rewards[name].mean():.2f}", gap, success])
-    steps = f"steps {STEPS_COMPARED[0]} to {STEPS_COMPARED[-1]}"
-    header = ["Estimator", f"Reward, {steps}", f"Against `{default}`", "Validation at step 50"]
-    return _table(header, cells)
+        entropy = f"{fmean(row['entropy'] for row in late[name]):.2f}"
+        success = _share(after["successes"], after["examples"])
+        cells.append([name, f"{rewards[name].mean():.2f}", gap, entropy, success])
+    start = ["None: the warm start", "", "", "", _share(before["successes"], before["examples"])]
+    header = ["Estimator", "Reward a sample", f"Against {first}", "Entropy", "Validation success"]
+    return _table(header, [start, *cells])
 
 
 def _decoders(rows: dict[str, list[Row]]) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from textattack_ext.training.estimators import policy_loss
+from textattack_ext.training.estimators import policy_loss, rarity
 from textattack_ext.training.policy import Policy
 from textattack_ext.training.reward import Score, pass_rates, reward_for
 from textattack_ext.training.settings import TrainSettings, train_settings
@@ -56,6 +56,11 @@ def test_the_loss_and_its_gradient(estimator, advantages):
     assert kl.tolist() == [[1.0, 0.0, -0.5]]
     assert loss.item() == pytest.approx(np.dot(advantages, [1, 2, 1.5]) / 3, abs=1e-5)
     assert own.grad[0].tolist() == pytest.approx([-a / 3 for a in advantages], abs=1e-5)
+
+
+def test_the_rarity_bonus():
+    probabilities = torch.tensor([1, 48**-0.5, 1 / 48, 1e-9])
+    assert rarity(probabilities.log()).tolist() == pytest.approx([0, 0.5, 1, 1.5])
 
 
 @pytest.mark.parametrize("adapter", [True, False])

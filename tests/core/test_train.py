@@ -200,7 +200,7 @@ def test_the_paper_preset_stops_once_a_validation_is_no_better_than_the_median(r
     [
         ({"stepz": 3}, "no setting 'stepz'"),
         ({"estimator": "ppo"}, "not one of: reinforce"),
-        ({"samples": 1}, "at least 2 samples"),
+        ({"estimator": "rloo", "samples": 1}, "at least 2 samples"),
         ({"minutes": 0}, "minutes must be a number above 0"),
         ({"guard": "no"}, "guard must be a bool"),
         ({"batch_size": None}, "batch_size must be a whole number"),

@@ -1,5 +1,7 @@
 """Equations 3 to 6 of the first paper. Tensors are texts × samples."""
 
+import math
+
 import torch
 
 
@@ -28,3 +30,11 @@ def policy_loss(
     kl = (log_probabilities - reference_log_probabilities).detach()
     weights = advantages(estimator, rewards, baselines, kl_weight * kl)
     return -(weights * log_probabilities).mean(), kl
+
+
+def rarity(sequence_log_probabilities: torch.Tensor) -> torch.Tensor:
+    """A factor on the reward: 0 for a certain rewrite, 1 for one in 48, and at most 1.5.
+
+    An attack needs one good candidate of many, but plain policy gradient makes them all alike.
+    """
+    return (-sequence_log_probabilities.detach() / math.log(48)).clamp(max=1.5)

@@ -17,7 +17,7 @@ from textattack_ext.models.batching import plan_batches
 from textattack_ext.models.decoding import sample
 from textattack_ext.models.masked_lm import MaskedLM
 from textattack_ext.training.checkpoint import Checkpoint, read_state
-from textattack_ext.training.estimators import policy_loss
+from textattack_ext.training.estimators import policy_loss, rarity
 from textattack_ext.training.opponents import LimitReached
 from textattack_ext.training.policy import Policy
 from textattack_ext.training.progress import Progress
@@ -178,6 +178,7 @@ class Run:
         )
         device = policy.model.device
         rewards = torch.tensor([s.reward for s in scores], device=device).view(len(tasks), -1)
+        paid = rewards.clone()
         usual = statistics.fmean(baselines.values()) if baselines else 0.0
         expected = torch.tensor([baselines.get(task.key, usual) for task in tasks], device=device)
 
@@ -185,12 +186,15 @@ class Run:
             rows = list(piece)
             sources, targets = [tasks[i].prompt.source for i in rows], [drawn[i] for i in rows]
             reference = policy.reference_log_probabilities(sources, targets)
-            own, entropy = policy.log_probabilities(sources, targets)
+            current, entropy = policy.log_probabilities(sources, targets)
+            if settings.rarity_bonus:
+                lengths = torch.tensor([list(map(len, own)) for own in targets], device=device)
+                paid[rows] = rewards[rows] * rarity(current * lengths)
             loss, kl = policy_loss(
                 settings.estimator,
-                own,
+                current,
                 reference,
-                rewards[rows],
+                paid[rows],
                 expected[rows],
                 settings.kl_weight,
             )
@@ -199,7 +203,7 @@ class Run:
         notes = policy.update(range(len(tasks)), loss_of, settings.learning_rate)
         kl, entropy = torch.cat(notes, dim=1).mean(dim=1).tolist()
         if not settings.refresh_baselines:
-            baselines.update(zip([t.key for t in tasks], rewards.mean(dim=1).tolist(), strict=True))
+            baselines.update(zip([t.key for t in tasks], paid.mean(dim=1).tolist(), strict=True))
         return {
             "samples": len(scores),
             "reward": rewards.mean().item(),

@@ -51,10 +51,12 @@ class TrainSettings:
     max_reward: float = 10.0
     # Pay nothing for repetition, padding, stray symbols, truncation or contradiction.
     guard: bool = True
+    # Pay more for a rewrite that the policy seldom writes, which keeps its candidates varied.
+    rarity_bonus: bool = True
     # β of Equation 4.
     kl_weight: float = 0.4
 
-    estimator: str = "rloo"
+    estimator: str = "reinforce"
     # Each update draws `samples` rewrites for each of `batch_size` texts.
     batch_size: int = 8
     samples: int = 4
@@ -120,7 +122,7 @@ TRAIN_PRESETS = {
         damage="probability",
         multiplier=35.0,
         guard=False,
-        estimator="reinforce",
+        rarity_bonus=False,
         batch_size=64,
         samples=1,
         micro_batch=32,
