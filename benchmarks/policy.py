@@ -35,8 +35,8 @@ VICTIMS = {
     "finance-victim": ("financial_phrasebank", "negative,neutral,positive"),
     "trec-victim": ("trec", "abbreviation,entity,description,human,location,number"),
 }
-MINUTES = {"finance": 10, "trec": 6}
-BAE_EXAMPLES = 144
+MINUTES = {"finance": 10, "trec": 5}
+BAE_EXAMPLES, TABLE_1_EXAMPLES = 144, 40
 
 
 def main() -> None:
@@ -138,7 +138,7 @@ def measuring_jobs(data: Path) -> dict[str, Callable[[], Any]]:
     plans: dict[str, tuple[Any, ...]] = {
         "reviews base": (BASE_POLICY, "victim", paper, 359),
         "reviews bundled": (BUNDLED_POLICY, "victim", paper, 359),
-        "reviews warm": ("warm", "victim", paper, 144),
+        "reviews warm": ("warm", "victim", paper, 100),
         "transfer base": (BASE_POLICY, SST2, polar, 80),
         "transfer bundled": (BUNDLED_POLICY, SST2, polar, 80),
         "finance base": (BASE_POLICY, "finance-victim", finance, 60),
@@ -148,7 +148,7 @@ def measuring_jobs(data: Path) -> dict[str, Callable[[], Any]]:
     }
     for decoder in DECODERS[1:]:
         for name, policy in (("base", BASE_POLICY), ("bundled", BUNDLED_POLICY)):
-            plans[f"{decoder} {name}"] = (policy, "victim", paper, 100, decoder)
+            plans[f"{decoder} {name}"] = (policy, "victim", paper, TABLE_1_EXAMPLES, decoder)
     return {
         name: partial(measure, Path(f"{name.replace(' ', '-')}.jsonl"), *plan)
         for name, plan in plans.items()
