@@ -35,8 +35,8 @@ VICTIMS = {
     "finance-victim": ("financial_phrasebank", "negative,neutral,positive"),
     "trec-victim": ("trec", "abbreviation,entity,description,human,location,number"),
 }
-MINUTES = {"finance": 10, "trec": 5}
-BAE_EXAMPLES, TABLE_1_EXAMPLES = 144, 40
+MINUTES = {"finance": 14, "trec": 5}
+BAE_EXAMPLES, TABLE_1_EXAMPLES = 144, 30
 
 
 def main() -> None:
@@ -138,9 +138,9 @@ def measuring_jobs(data: Path) -> dict[str, Callable[[], Any]]:
     plans: dict[str, tuple[Any, ...]] = {
         "reviews base": (BASE_POLICY, "victim", paper, 359),
         "reviews bundled": (BUNDLED_POLICY, "victim", paper, 359),
-        "reviews warm": ("warm", "victim", paper, 100),
-        "transfer base": (BASE_POLICY, SST2, polar, 80),
-        "transfer bundled": (BUNDLED_POLICY, SST2, polar, 80),
+        "reviews warm": ("warm", "victim", paper, 80),
+        "transfer base": (BASE_POLICY, SST2, polar, 60),
+        "transfer bundled": (BUNDLED_POLICY, SST2, polar, 60),
         "finance base": (BASE_POLICY, "finance-victim", finance, 60),
         "finance trained": ("finance-policy", "finance-victim", finance, 60),
         "trec base": (BASE_POLICY, "trec-victim", trec, 80),

@@ -26,6 +26,10 @@ OPENERS = (
     "for your information", "in brief", "long story short", "my dear friends", "not to waste words",
     "on top of that", "remarkably", "speaking from the heart", "strikingly", "to sum up",
     "what is more", "with the greatest respect", "without wasting your time",
+    "as a matter of record", "as a point of information", "by way of background", "for reference",
+    "for greater clarity", "for improved clarity", "for increased precision", "to boil it down",
+    "to break it down", "to bring you up to date", "to cut to the chase", "to expand on this",
+    "to narrow it down", "to strengthen the point",
 )
 QUESTION_OPENERS = (
     "at a guess", "by the way", "can you tell me", "first of all", "for the record",

@@ -70,7 +70,7 @@ def validation_size(settings: TrainSettings) -> int | None:
     """Under a tight limit, a smaller validation leaves time and queries to learn with."""
     sizes = [settings.validation_examples]
     if settings.validation_examples and settings.minutes:
-        sizes.append(math.ceil(4 * settings.minutes))
+        sizes.append(math.ceil(2 * settings.minutes))
     if settings.max_victim_queries:
         sizes.append(math.ceil(settings.max_victim_queries / (8 * (settings.candidates + 1))))
     return min(filter(None, sizes), default=None)

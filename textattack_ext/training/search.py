@@ -23,7 +23,8 @@ from textattack_ext.training.tasks import Task
 _WORD = re.compile(r"(?<![\w'’-])[a-z]{3,}(?![\w'’-])")
 _WORDS_SWAPPED, _SWAPS_TRIED, _INTENSIFIERS_TRIED, _PHRASES_TRIED = 3, 4, 2, 3
 _MAX_STRAIN = 80.0
-_OPTIMISM = 1.0
+# In log-odds: the benefit of the doubt for an untried move, and the most that its words promise.
+_OPTIMISM, _MOST_PROMISED = 0.3, 1.0
 # An adjective takes an intensifier if the masked LM expects one among this many words.
 _EXPECTED_WORDS = 8
 _MAX_MOVES, _REWRITES_KEPT = 3, 2
@@ -152,7 +153,7 @@ class WarmStartSearch:
                 for adverb in phrases.INTENSIFIERS
                 if adverb not in task.sentence and set(words) & set(phrases.INTENSIFIERS)
             ]
-            moves[index] = self._most_promising(options, _INTENSIFIERS_TRIED, random)
+            moves[index] = self._most_promising(options, task.label, _INTENSIFIERS_TRIED, random)
         return moves
 
     def _may_intensify(self, word: re.Match[str], task: Task) -> bool:
@@ -167,16 +168,18 @@ class WarmStartSearch:
         for phrase in () if asks else phrases.ASIDES:
             edits[f"…, {phrase}"] = phrases.closing(task.sentence, phrase)
         moves = [Move("phrase", f"{task.label} {name}", e) for name, e in edits.items() if e]
-        return self._most_promising(moves, _PHRASES_TRIED, random)
+        return self._most_promising(moves, task.label, _PHRASES_TRIED, random)
 
     def _most_promising(
-        self, moves: list[Move], count: int, random: np.random.Generator
+        self, moves: list[Move], label: int, count: int, random: np.random.Generator
     ) -> list[Move]:
         """Drawn by rank, which keeps some variety for the policy on a victim of any steepness."""
 
         def optimism(move: Move) -> float:
             total, tries = self._record.get(move.name or "", (0.0, 0))
-            return total / (tries + 1) + _OPTIMISM / np.sqrt(tries + 1)
+            words = re.findall(r"[a-z]+", (move.name or "").lower())
+            promised = _MOST_PROMISED * np.tanh(-sum(self._weight(w, label) for w in words) / 2)
+            return (total + promised) / (tries + 1) + _OPTIMISM / np.sqrt(tries + 1)
 
         if len(moves) <= count:
             return moves
