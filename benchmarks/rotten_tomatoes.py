@@ -1,4 +1,4 @@
-"""Make docs/results.md: five recipes against a DistilBERT fitted on Rotten Tomatoes.
+"""Write part of docs/results.md: four word-swap recipes against a DistilBERT fitted on Rotten Tomatoes.
 
     python benchmarks/rotten_tomatoes.py DATA
 
@@ -21,7 +21,7 @@ from textattack_ext.training.fit import fit
 
 # Folder, attacks, examples and victim budget.
 RUNS = (
-    ("budget-48", "xai-greybox,rl-paraphrase,shared-bae,shared-textfooler", 100, 48),
+    ("budget-48", "xai-greybox,shared-bae,shared-textfooler", 100, 48),
     ("budget-10", "xai-greybox,shared-bae,shared-textfooler", 100, 10),
     ("budget-200", "shared-iga", 20, 200),
 )

@@ -1,7 +1,5 @@
 """The degenerate rewrites of the first paper's Table 5 earn nothing and are never returned."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
@@ -82,7 +80,7 @@ def test_the_default_search_returns_none_of_them_though_the_gates_alone_pass_man
     def policy(*_, **__):
         return [*(text for _, text in DEGENERATE), SOUND[0]]
 
-    policy.model = SimpleNamespace(name_or_path="scripted")
+    policy.name, policy.manifest = "scripted", {}
     default, paper = (
         build("rl-paraphrase", fooled_by_any_change, policy=policy, keep_all=True, mode=mode)
         .attack(TEXT, 1)

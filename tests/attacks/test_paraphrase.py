@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import pytest
 from textattack.shared import AttackedText
 from victims import CountingVictim, stubborn
@@ -14,9 +12,8 @@ REWRITES = {
 
 
 class ScriptedPolicy:
-    model = SimpleNamespace(name_or_path="scripted")
-
     def __init__(self):
+        self.name, self.manifest = "scripted", {}
         self.asked = []
 
     def __call__(self, sentence, **_):

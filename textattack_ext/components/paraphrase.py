@@ -30,11 +30,11 @@ class SentenceParaphrase(Transformation):
         require_choice("decoder", decoder, DECODERS)
         require_count("candidates", candidates)
         self.paraphraser = Paraphraser.load(policy) if isinstance(policy, str) else policy
-        self.policy = policy if isinstance(policy, str) else policy.model.name_or_path
+        self.policy = self.paraphraser.name
         self.decoder = decoder
         self.candidates = candidates
         self.max_tokens = max_tokens
-        manifest = getattr(self.paraphraser, "manifest", {})
+        manifest = self.paraphraser.manifest
         # None for a policy that `train` did not make.
         self.training_queries: int | None = manifest.get("victim_queries")
         self.note = f"Policy: {self.policy}{_origin(self.policy, manifest)}."

@@ -37,10 +37,13 @@ class Prompt:
 
 
 class Paraphraser(torch.nn.Module):
-    def __init__(self, model: Any, tokenizer: Any, manifest: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, model: Any, tokenizer: Any, manifest: dict[str, Any] | None = None, name: str = ""
+    ) -> None:
         super().__init__()
         self.model = model
         self.tokenizer = tokenizer
+        self.name: str = name or model.name_or_path
         # What `train` recorded; empty for any other model.
         self.manifest = manifest or {}
         # Flan models follow instructions; T5 paraphrasers are trained on the bare task name.
@@ -52,7 +55,7 @@ class Paraphraser(torch.nn.Module):
     def load(cls, name: str, option: str = "policy") -> "Paraphraser":
         location = policy_location(name)
         model, tokenizer = load_model(transformers.AutoModelForSeq2SeqLM, location, option)
-        return cls(model, tokenizer, read_manifest(location))
+        return cls(model, tokenizer, read_manifest(location), name)
 
     def forward(
         self,

@@ -142,7 +142,7 @@ class WarmStartSearch:
         ]
         moves: list[list[Move]] = [[] for _ in tasks]
         expected = self._masked_lm.likeliest_words(slots, _EXPECTED_WORDS)
-        for (index, start), words in zip(places.items(), expected, strict=True):
+        for (index, start), likely in zip(places.items(), expected, strict=True):
             task = tasks[index]
             options = [
                 Move(
@@ -151,7 +151,7 @@ class WarmStartSearch:
                     phrases.intensifying(task.sentence, start, adverb),
                 )
                 for adverb in phrases.INTENSIFIERS
-                if adverb not in task.sentence and set(words) & set(phrases.INTENSIFIERS)
+                if adverb not in task.sentence and set(likely) & set(phrases.INTENSIFIERS)
             ]
             moves[index] = self._most_promising(options, task.label, _INTENSIFIERS_TRIED, random)
         return moves
