@@ -1,4 +1,4 @@
-"""Write part of docs/results.md: four word-swap recipes against a DistilBERT fitted on Rotten Tomatoes.
+"""Write part of docs/results.md: word swaps against a DistilBERT fitted on Rotten Tomatoes.
 
     python benchmarks/rotten_tomatoes.py DATA
 

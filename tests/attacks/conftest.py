@@ -5,7 +5,7 @@ from textattack.shared import logger
 from victims import CLASSES, FIVE_RECIPES, WordWeights
 
 from textattack_ext import recipes
-from textattack_ext.config import BUNDLED_POLICY, MASKED_LM, GateSettings
+from textattack_ext.config import BASE_POLICY, MASKED_LM, GateSettings
 from textattack_ext.models.masked_lm import MaskedLM
 from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.plugin.registry import RECIPES
@@ -25,14 +25,15 @@ def masked_lm():
 @pytest.fixture(scope="session")
 def build(masked_lm, synonyms):
     """A recipe on the real gates and language models, with few candidates to keep it quick."""
-    policy = functools.cache(lambda: Paraphraser.load(BUNDLED_POLICY))
+    policy = functools.cache(lambda: Paraphraser.load(BASE_POLICY))
 
     def build(name, victim, budget=None, **options):
         if name == "xai-greybox":
             surrogate = WordWeights({"good": 2.5, "great": 2.5, "film": 0.3}, bias=-0.7)
             defaults = {"masked_lm": masked_lm, "surrogates": [surrogate], "classes": CLASSES}
         elif name == "rl-paraphrase":
-            defaults = {"policy": policy(), "candidates": 12}
+            # Unlike the bundled policy it drops words, which is what fools the test victims.
+            defaults = {"policy": policy(), "candidates": 12, "guard": False}
         else:
             defaults = (
                 {"max_candidates": 12}

@@ -82,7 +82,14 @@ def test_the_default_search_returns_none_of_them_though_the_gates_alone_pass_man
 
     policy.name, policy.manifest = "scripted", {}
     default, paper = (
-        build("rl-paraphrase", fooled_by_any_change, policy=policy, keep_all=True, mode=mode)
+        build(
+            "rl-paraphrase",
+            fooled_by_any_change,
+            policy=policy,
+            keep_all=True,
+            mode=mode,
+            guard=None,
+        )
         .attack(TEXT, 1)
         .details["successes"]
         for mode in ("default", "paper")
