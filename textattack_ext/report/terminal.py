@@ -11,10 +11,10 @@ from textattack_ext.results.summary import Summary
 def print_summary(summary: Summary) -> None:
     # Attack names may hold brackets, which are not markup.
     console = Console(markup=False, highlight=False, emoji=False)
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("Attack", overflow="fold")
     trained = any(row["training_queries"] for row in summary["attacks"].values())
-    headings = ["Fooled", "Success", "95% interval", "Accuracy\nleft", "Mean\nqueries"]
+    headings = ["Fooled", "Success", "95%\ninterval", "Accuracy\nleft", "Mean\nqueries"]
     for heading in [*headings, *["Training\nqueries"] * trained, "Seconds"]:
         table.add_column(heading, justify="right", no_wrap=True)
     for name, row in compared(summary):
