@@ -24,6 +24,8 @@ from textattack_ext.results.records import fields_of
 from textattack_ext.training.settings import TrainSettings
 
 _VALIDATION_SHARE = 0.2
+# With fewer, the victim might well misclassify them all.
+_FEWEST_VALIDATED = 6
 _PAIR_COLUMNS = (("source", "target"), ("original", "text"), ("original", "adversarial"))
 
 
@@ -73,7 +75,8 @@ def validation_size(settings: TrainSettings) -> int | None:
         sizes.append(math.ceil(2 * settings.minutes))
     if settings.max_victim_queries:
         sizes.append(math.ceil(settings.max_victim_queries / (8 * (settings.candidates + 1))))
-    return min(filter(None, sizes), default=None)
+    shrunk = [max(size, _FEWEST_VALIDATED) for size in sizes[1:] if size]
+    return min(filter(None, [sizes[0], *shrunk]), default=None)
 
 
 def read_pairs(source: str | Path) -> list[list[str]]:
