@@ -70,13 +70,15 @@ def split(
 
 def validation_size(settings: TrainSettings) -> int | None:
     """Under a tight limit, a smaller validation leaves time and queries to learn with."""
-    sizes = [settings.validation_examples]
+    affordable = []
     if settings.validation_examples and settings.minutes:
-        sizes.append(math.ceil(2 * settings.minutes))
+        affordable.append(2 * settings.minutes)
     if settings.max_victim_queries:
-        sizes.append(math.ceil(settings.max_victim_queries / (8 * (settings.candidates + 1))))
-    shrunk = [max(size, _FEWEST_VALIDATED) for size in sizes[1:] if size]
-    return min(filter(None, [sizes[0], *shrunk]), default=None)
+        affordable.append(settings.max_victim_queries / (8 * (settings.candidates + 1)))
+    if not affordable:
+        return settings.validation_examples
+    size = max(math.ceil(min(affordable)), _FEWEST_VALIDATED)
+    return min(size, settings.validation_examples or size)
 
 
 def read_pairs(source: str | Path) -> list[list[str]]:
