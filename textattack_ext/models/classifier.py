@@ -1,6 +1,7 @@
 """A sequence classifier: texts in, class probabilities out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,6 +12,13 @@ from textattack_ext.data import Text
 from textattack_ext.data.labels import unnamed_classes
 from textattack_ext.models.batching import batches, tokenize
 from textattack_ext.models.loading import load_model, token_limit
+
+# By stock class whose head reads the first token alone: where its last layer's attention ends.
+_LAST_ATTENTION = {
+    "BertForSequenceClassification": "encoder.layer.{}.attention.output",
+    "RobertaForSequenceClassification": "encoder.layer.{}.attention.output",
+    "DistilBertForSequenceClassification": "transformer.layer.{}.sa_layer_norm",
+}
 
 
 class Predictor(Protocol):
@@ -43,11 +51,24 @@ class Classifier(torch.nn.Module):
         probabilities = np.empty((len(texts), len(self.classes)))
         rows = tokenize(self.tokenizer, texts, self.token_limit) if texts else []
         for positions, inputs in batches(self.tokenizer, rows, self.model.device):
-            logits = self.model(**inputs).logits.cpu().double()
+            with self._first_token_only():
+                logits = self.model(**inputs).logits.cpu().double()
             if logits.shape[1] == 1:
                 logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
             probabilities[positions] = logits.softmax(dim=1).numpy()
         return probabilities
+
+    @contextmanager
+    def _first_token_only(self) -> Iterator[None]:
+        """Spare the last feed-forward block the tokens that the head never reads."""
+        kind = type(self.model)
+        path = kind.__module__.startswith("transformers.") and _LAST_ATTENTION.get(kind.__name__)
+        with ExitStack() as hooks:
+            if path and not self.model.config.chunk_size_feed_forward:
+                last = path.format(self.model.config.num_hidden_layers - 1)
+                end = self.model.base_model.get_submodule(last)
+                hooks.enter_context(end.register_forward_hook(lambda _, __, out: out[:, :1]))
+            yield
 
     def reads_whole(self, texts: Sequence[Text]) -> list[bool]:
         rows = tokenize(self.tokenizer, texts, None)

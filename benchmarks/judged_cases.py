@@ -1,0 +1,58 @@
+"""The victims, data and budgets of the judged benchmark. Paths are within its work folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from textattack_ext.benchmark import BenchmarkSettings
+
+SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+BASELINES = ("shared-textfooler", "shared-bae", "shared-iga")
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    victim: str
+    data: str
+    budgets: tuple[int, ...] = (10, 48)
+    examples: int = 150
+    # None is the bundled one.
+    policy: str | None = None
+    classes: str = ""
+
+
+CASES = {
+    "reviews": Case("Rotten Tomatoes", "victim", "data/rotten_tomatoes/test.csv"),
+    "finance": Case(
+        "Financial PhraseBank",
+        "finance-victim",
+        "data/financial_phrasebank/test.csv",
+        policy="finance-policy",
+    ),
+    "trec": Case("TREC", "trec-victim", "data/trec/test.csv", policy="trec-policy"),
+    "imdb": Case(
+        "IMDB", "imdb.joblib", "data/imdb/test.csv", (48, 500), 50, classes="negative,positive"
+    ),
+    "other": Case("SST-2 victim, financial text", SST2, "finance-polar.csv"),
+    "labels": Case(
+        "Rotten Tomatoes, labels only", "labels_only.py:predict", "data/rotten_tomatoes/test.csv", (48,)
+    ),
+}
+
+
+def folder(case: str, attack: str, budget: int) -> Path:
+    return Path(case, str(budget), "".join(c if c.isalnum() else "-" for c in attack).strip("-"))
+
+
+def settings(name: str, attack: str, budget: int) -> BenchmarkSettings:
+    case = CASES[name]
+    return BenchmarkSettings(
+        victim=case.victim,
+        data=case.data,
+        attacks=[attack],
+        num_examples=case.examples,
+        query_budget=budget,
+        policy=case.policy,
+        classes=case.classes,
+        synonyms="data/counter_fitted/counterfitted_neighbors.json",
+    )
