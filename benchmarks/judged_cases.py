@@ -19,6 +19,9 @@ class Case:
     # None is the bundled one.
     policy: str | None = None
     classes: str = ""
+    # Without a file, the default surrogates and the default judge.
+    surrogates: str = ""
+    judge: str | None = None
 
 
 CASES = {
@@ -28,14 +31,16 @@ CASES = {
         "finance-victim",
         "data/financial_phrasebank/test.csv",
         policy="finance-policy",
+        surrogates="data/financial_phrasebank/train.csv",
+        judge="finance-judge",
     ),
-    "trec": Case("TREC", "trec-victim", "data/trec/test.csv", policy="trec-policy"),
+    "trec": Case("TREC", "trec-victim", "data/trec/test.csv", policy="trec-policy", surrogates="data/trec/train.csv", judge="trec-judge"),
     "imdb": Case(
         "IMDB", "imdb.joblib", "data/imdb/test.csv", (48, 500), 50, classes="negative,positive"
     ),
     "other": Case("SST-2 victim, financial text", SST2, "finance-polar.csv"),
     "labels": Case(
-        "Rotten Tomatoes, labels only", "labels_only.py:predict", "data/rotten_tomatoes/test.csv", (48,)
+        "Rotten Tomatoes, labels only", "labels_only.py:predict", "data/rotten_tomatoes/test.csv", (48,), classes="negative,positive"
     ),
 }
 
@@ -54,5 +59,7 @@ def settings(name: str, attack: str, budget: int) -> BenchmarkSettings:
         query_budget=budget,
         policy=case.policy,
         classes=case.classes,
+        surrogates=() if attack in BASELINES else case.surrogates,
+        judge=case.judge,
         synonyms="data/counter_fitted/counterfitted_neighbors.json",
     )

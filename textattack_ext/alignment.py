@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
@@ -26,6 +27,21 @@ def align_words(original: Sequence[str], candidate: Sequence[str]) -> list[int]:
 def word_edit_distance(original: str, candidate: str) -> int:
     """Words and punctuation marks inserted, deleted or replaced."""
     return Levenshtein.distance(_WORD.findall(original), _WORD.findall(candidate))
+
+
+def word_changes(original: str, candidate: str) -> list[tuple[str, str]]:
+    """Each run of words that changed, and what replaced it, in lower case and without marks."""
+    old, new = (
+        [word for word in _WORD.findall(text.lower()) if word[0].isalnum()]
+        for text in (original, candidate)
+    )
+    changes: list[tuple[str, str]] = []
+    for tag, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        if tag == "replace" and b - a == d - c:
+            changes += zip(old[a:b], new[c:d], strict=True)
+        elif tag != "equal":
+            changes.append((" ".join(old[a:b]), " ".join(new[c:d])))
+    return changes
 
 
 def changed_sentences(original: str, candidate: str) -> list[tuple[str, str]]:

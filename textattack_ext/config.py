@@ -88,6 +88,11 @@ SURROGATE_PRESETS = {
         for base in ("bert-base-uncased", "distilbert-base-uncased", "roberta-base")
     ),
 }
+# It is prompted with the names of the victim's classes.
+ZERO_SHOT_SURROGATE = SurrogateSpec("google/flan-t5-small")
+# Kept for judging: no attack or reward uses it by default.
+DEFAULT_JUDGE = "google/flan-t5-base"
+NO_JUDGE = "none"
 
 
 @dataclass(frozen=True, kw_only=True)

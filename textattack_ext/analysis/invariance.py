@@ -1,31 +1,15 @@
 """How often people give a text its original's label."""
 
-import hashlib
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import multimode
 from typing import Any
 
-from textattack_ext.results.records import Record, StoredText, fields_of
+from textattack_ext.results.records import Record, successes_of, text_id
 from textattack_ext.results.statistics import proportion
 
 # By text id, the classes that people chose; none for a row that all of them left blank.
 Votes = Mapping[str, Sequence[int]]
-
-
-def text_id(text: StoredText) -> str:
-    digest = hashlib.sha256(json.dumps(list(fields_of(text).values())).encode()).hexdigest()
-    # The letter keeps a spreadsheet from reading the id as a number or a date.
-    return f"t{digest[:12]}"
-
-
-def successes_of(record: Record) -> list[StoredText]:
-    """A row's distinct successes, beginning with the one that the benchmark reports."""
-    if record.adversarial is None:
-        return []
-    found = (record.adversarial, *record.further_successes)
-    return list({text_id(text): text for text in found}.values())
 
 
 def label_invariance(records: Sequence[Record], votes: Votes) -> dict[str, Any]:

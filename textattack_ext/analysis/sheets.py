@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from textattack_ext.analysis.candidates import FEWEST_REPRESENTATIVES, TextModel, representatives
-from textattack_ext.analysis.invariance import label_invariance, successes_of, text_id
+from textattack_ext.analysis.invariance import label_invariance
 from textattack_ext.analysis.terminal import format_votes
 from textattack_ext.data.labels import class_index
 from textattack_ext.data.tables import Row, read_rows
 from textattack_ext.errors import InputError, require_count
 from textattack_ext.report.exporting import write_csv
 from textattack_ext.results.folder import RunFolder, replacing
-from textattack_ext.results.records import Record, StoredText, fields_of
+from textattack_ext.results.records import Record, StoredText, fields_of, successes_of, text_id
 
 __all__ = ["format_votes", "read_votes", "write_sheet"]
 

@@ -36,6 +36,7 @@ _PACKAGES = (
 def identity(settings: BenchmarkSettings, table: Table) -> dict[str, Any]:
     """The settings, and a digest of the data and of each local file that they name."""
     plain = {field.name: getattr(settings, field.name) for field in dataclasses.fields(settings)}
+    del plain["judge"]  # it shapes no row, so a run may change it
     plain["gates"] = dataclasses.asdict(settings.gates)
     if not isinstance(victim := settings.victim, str | Path):
         plain["victim"] = getattr(victim, "__qualname__", type(victim).__qualname__)

@@ -97,6 +97,7 @@ class RowMaker:
             "edit_distance": sum(
                 map(word_edit_distance, text_fields(example.text), text_fields(found))
             ),
+            "swaps": result.details.get("swaps", []),
             "further_successes": [
                 self._stored(t) for t in further if not self._objection(attack, example, t)
             ],

@@ -11,13 +11,14 @@ from tqdm import tqdm
 
 from textattack_ext.benchmark import provenance
 from textattack_ext.benchmark.attacks import build_attack, check_name
+from textattack_ext.benchmark.judging import load_judge
 from textattack_ext.benchmark.meter import MeteredVictim
 from textattack_ext.benchmark.rows import RowMaker
 from textattack_ext.benchmark.sample import Sample, draw_sample
 from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.components import CheckedAttack
 from textattack_ext.components.constraints import protected_columns
-from textattack_ext.config import SurrogateSpec
+from textattack_ext.config import NO_JUDGE, SurrogateSpec
 from textattack_ext.data import Table
 from textattack_ext.errors import InputError, describe
 from textattack_ext.models.loading import sharing_models
@@ -48,10 +49,11 @@ def run(
         if isinstance(settings.victim, str | Path):
             victim.name = str(settings.victim)
         sample = draw_sample(settings, table, victim, earlier, progress)
+        classes = sample.data.classes
         gates = Gates.load(settings.gates)
         recipe_defaults = earlier["recipe_defaults"] if earlier else {}
         attacks, not_started = _build_attacks(settings, victim, gates, sample, recipe_defaults)
-        unseen = _load_unseen_models(settings, attacks, sample.data.classes)
+        unseen = _load_unseen_models(settings, attacks, classes)
         names = [name for _, name in loaded] + gates.model_names
         revisions = provenance.model_revisions(names)
         if earlier:
@@ -60,8 +62,10 @@ def run(
             "format_version": FORMAT_VERSION,
             **identity,
             "models": revisions,
+            "models_used": _models_used(settings, attacks, classes, earlier),
+            "replaced_searches": [],
             "versions": provenance.versions(),
-            "classes": sample.data.classes,
+            "classes": classes,
             "columns": sample.data.columns,
             "labels_only": sample.labels_only,
             "logits": victim.reader.gives_logits,
@@ -82,9 +86,43 @@ def run(
                 for e in sample.examples
             ],
         }
+        if settings.judge not in (None, NO_JUDGE):
+            load_judge(str(settings.judge), manifest)  # a wrong name must not cost a whole run
+        if earlier:
+            manifest["notes"] |= _settle_replaced_searches(earlier, folder)
         write_json(folder.manifest_file, manifest)
         maker = RowMaker(victim, gates, table.columns, unseen)
         _attack_all(attacks, sample, maker, folder, progress)
+
+
+def _settle_replaced_searches(earlier: dict[str, Any], folder: RunFolder) -> dict[str, list[str]]:
+    """Rows of two searches never share a rate. Returns the notes of the attacks that are done."""
+    rows = Counter(record.attack for record in folder.records() if record.outcome != "error")
+    total = len(earlier["clean"])
+    if unfinished := [name for name in earlier["replaced_searches"] if 0 < rows[name] < total]:
+        logger.warning(
+            "%s was begun with an earlier search, and starts again. Its rows move to %s.",
+            ", ".join(unfinished),
+            folder.set_aside_file,
+        )
+        folder.set_aside(unfinished)
+    return {name: notes for name, notes in earlier["notes"].items() if rows[name] == total}
+
+
+def _models_used(
+    settings: BenchmarkSettings,
+    attacks: Mapping[str, CheckedAttack],
+    classes: tuple[str, ...],
+    earlier: dict[str, Any] | None,
+) -> list[str]:
+    """Every model that shaped a row, and so cannot judge it."""
+    gates = settings.gates
+    used = [gates.similarity_model, gates.acceptability_model, gates.contradiction_model]
+    used += [str(settings.victim)] if isinstance(settings.victim, str | Path) else []
+    for attack in attacks.values():
+        used += _surrogate_names(attack, classes) or []
+        used += getattr(attack.transformation, "models_behind", [])
+    return sorted({*used, *(earlier["models_used"] if earlier else ())})
 
 
 def _attack_all(
@@ -154,9 +192,7 @@ def _surrogate_names(attack: CheckedAttack, classes: tuple[str, ...]) -> list[st
 def _notes(attack: CheckedAttack, sample: Sample) -> list[str]:
     notes = [note] if (note := getattr(attack.transformation, "note", None)) else []
     if (names := _surrogate_names(attack, sample.data.classes)) is not None:
-        notes.append(
-            f"Surrogates: {', '.join(names) or 'none fits, so words were ranked on the victim'}."
-        )
+        notes.append(f"Surrogates: {', '.join(names) or 'none fits, so only the victim guided it'}.")
     return notes
 
 

@@ -32,6 +32,8 @@ class BenchmarkSettings:
     surrogates: Sequence[str] = ()
     policy: str | None = None
     synonyms: str | Path | None = None
+    # None is the folder's earlier judge, or else the default one. "none" leaves a run unjudged.
+    judge: str | None = None
     transfer_to: Sequence[str] = ()
     classes: Sequence[str] = ()
     label_map: Mapping[str, str] = field(default_factory=dict)

@@ -22,6 +22,7 @@ from textattack_ext.components.stock_searches import (
 from textattack_ext.components.victim import Victim
 from textattack_ext.components.word_edits import WordEditMaskedLM
 from textattack_ext.components.word_swaps import (
+    WordSwapGuarded,
     WordSwapLookalike,
     WordSwapNeighbours,
     WordSwapPaddedMaskedLM,
@@ -46,6 +47,7 @@ __all__ = [
     "VictimWindowModification",
     "WholeWordModification",
     "WordEditMaskedLM",
+    "WordSwapGuarded",
     "WordSwapLookalike",
     "WordSwapNeighbours",
     "WordSwapPaddedMaskedLM",

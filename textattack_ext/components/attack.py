@@ -16,7 +16,7 @@ from textattack.shared import AttackedText
 
 from textattack_ext.components import results
 from textattack_ext.components.constraints import SharedConstraints
-from textattack_ext.components.ledger import succeeded
+from textattack_ext.components.ledger import gives_labels_only, succeeded
 from textattack_ext.components.text import ExactText
 from textattack_ext.errors import InputError, require_count
 
@@ -46,7 +46,7 @@ class CheckedAttack(Attack):
             initial, _ = self.goal_function.init_attack_example(text, label)
             if initial.goal_status == GoalFunctionResultStatus.SKIPPED:
                 return results.SkippedAttackResult(initial)
-            if getattr(getattr(self.goal_function.model, "reader", None), "gives_labels", False):
+            if gives_labels_only(self.goal_function):
                 self.require_no_scores()
             changeable = self.get_indices_to_order(text)[0] > 0
             with self._seeded(text):

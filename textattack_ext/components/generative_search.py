@@ -6,7 +6,9 @@ import numpy as np
 from textattack.goal_function_results import GoalFunctionResult
 from textattack.search_methods import SearchMethod
 
+from textattack_ext.components.constraints import RewriteGuard
 from textattack_ext.components.ledger import Ledger
+from textattack_ext.components.rewrite_order import likeliest_first
 from textattack_ext.components.text import ExactText
 from textattack_ext.errors import require_count
 from textattack_ext.explain import LeaveOneOut
@@ -23,15 +25,17 @@ class GenerativeSearch(SearchMethod):
 
     A later round rewrites again the sentences whose last rewrite weakened the victim. With
     `keep_all`, the set that holds the first success is tried to its end, and
-    `attack_attrs["successes"]` lists every text in it that fooled the victim.
+    `attack_attrs["successes"]` lists every text in it that fooled the victim. Candidates go
+    in the decoder's order or, with `feedback`, as the surrogates and the victim's answers suggest.
     """
 
     works_without_scores = True
 
-    def __init__(self, *, rounds: int = 1, keep_all: bool = False) -> None:
+    def __init__(self, *, rounds: int = 1, keep_all: bool = False, feedback: bool = False) -> None:
         require_count("rounds", rounds)
         self.rounds = rounds
         self.keep_all = keep_all
+        self.feedback = feedback
 
     def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
         ledger = Ledger(self.goal_function, initial_result)
@@ -49,7 +53,10 @@ class GenerativeSearch(SearchMethod):
                     helped.append(words)
             pending = helped
         successes = [result.attacked_text.tokenizer_input for result in ledger.successes]
-        return ledger.conclude(successes=successes)
+        return ledger.conclude(
+            successes=successes,
+            surrogate_queries=getattr(self.goal_function, "surrogate_queries", 0),
+        )
 
     def _rewrite(self, ledger: Ledger, original_words: list[int], share: int) -> None:
         for tried, candidate in enumerate(self._valid_rewrites(ledger, original_words), start=1):
@@ -58,7 +65,7 @@ class GenerativeSearch(SearchMethod):
                 break
 
     def _valid_rewrites(self, ledger: Ledger, original_words: list[int]) -> Iterator[ExactText]:
-        """In the decoder's order. The gates cost most, so they run only as far as the search."""
+        """The gates cost most, so they run only as far as the search."""
         attack, current = self.get_transformations.__self__, ExactText.of(ledger.best.attacked_text)
         moved = current.attack_attrs["original_index_map"]
         candidates = attack.transformation(
@@ -67,10 +74,18 @@ class GenerativeSearch(SearchMethod):
             indices_to_modify=[int(moved[index]) for index in original_words if moved[index] >= 0],
         )
         candidates.sort(key=lambda candidate: candidate.attack_attrs.get("rank", 0))
-        for start in range(0, len(candidates), _GATED_AT_A_TIME):
-            some = candidates[start : start + _GATED_AT_A_TIME]
+
+        def passing(some: list[ExactText]) -> list[ExactText]:
             valid = set(self.filter_transformations(some, current, ledger.original))
-            yield from (ExactText.of(candidate) for candidate in some if candidate in valid)
+            return [ExactText.of(candidate) for candidate in some if candidate in valid]
+
+        if self.feedback:
+            for guard in (c for c in attack.constraints if isinstance(c, RewriteGuard)):
+                candidates = guard.call_many(candidates, ledger.original)
+            yield from likeliest_first(self.goal_function, ledger, candidates, passing)
+        else:
+            for start in range(0, len(candidates), _GATED_AT_A_TIME):
+                yield from passing(candidates[start : start + _GATED_AT_A_TIME])
 
     def _sentences_by_importance(self, ledger: Ledger) -> list[list[int]]:
         """The changeable words of each sentence, by how much the victim misses the sentence."""
@@ -91,4 +106,4 @@ class GenerativeSearch(SearchMethod):
         return True
 
     def extra_repr_keys(self) -> list[str]:
-        return ["rounds", "keep_all"]
+        return ["rounds", "keep_all", "feedback"]

@@ -62,15 +62,20 @@ class Vote:
         return self.fooled >= math.ceil(len(self.labels) / 2)
 
     @property
+    def log_odds(self) -> np.ndarray:
+        """Each surrogate's, for the true class."""
+        return log_odds(np.array(list(self.true_class_probability.values())))
+
+    @property
     def support(self) -> float:
-        """The mean log-odds of the true class."""
-        return float(log_odds(np.array(list(self.true_class_probability.values()))).mean())
+        return float(self.log_odds.mean())
 
 
 class SurrogateEnsembleGoal(VictimGoal):
     """Adds surrogates, which a search may ask to `vote` without spending victim queries.
 
     They load at the first example, because a data set's label names arrive only with it.
+    `fallback` serves where the classes have names that none of them knows.
     """
 
     def __init__(
@@ -79,13 +84,17 @@ class SurrogateEnsembleGoal(VictimGoal):
         surrogates: Sequence[stand_ins.SurrogateSource] = SURROGATE_PRESETS["default"],
         *,
         classes: Sequence[str] | None = None,
+        fallback: stand_ins.SurrogateSource | None = None,
         **options: Any,
     ) -> None:
         super().__init__(model_wrapper, **options)
         self._sources = [stand_ins.checked_source(source) for source in surrogates]
+        self._fallback = fallback and stand_ins.checked_source(fallback)
         self._classes = None if classes is None else checked_classes(classes)
         self._loaded: dict[tuple[str, ...], list[stand_ins.Surrogate]] = {}
         self._votes: dict[Text, Vote] = {}
+        self._phrases: dict[tuple[Any, ...], dict[str, np.ndarray]] = {}
+        self._fields = 1
         self._said: set[str] = set()
         # For the current example: those that vote, and the distinct texts that they were shown.
         self.surrogates: list[stand_ins.Surrogate] = []
@@ -95,6 +104,7 @@ class SurrogateEnsembleGoal(VictimGoal):
         result, search_over = super().init_attack_example(attacked_text, ground_truth_output)
         classes = self._class_names(attacked_text, len(result.raw_output))
         self._votes, self.surrogate_queries = {}, 0
+        self._fields = len(attacked_text.column_labels)
         self.surrogates = [
             s for s in self.load_surrogates(classes) if not self._is_victim(s, result)
         ]
@@ -109,7 +119,9 @@ class SurrogateEnsembleGoal(VictimGoal):
     def load_surrogates(self, classes: tuple[str, ...]) -> list[stand_ins.Surrogate]:
         classes = self._classes or classes
         if classes not in self._loaded:
-            self._loaded[classes] = self._load(classes)
+            self._loaded[classes] = self._load(self._sources, classes)
+            if not self._loaded[classes] and self._fallback and are_named(classes):
+                self._loaded[classes] = self._load([self._fallback], classes)
         return self._loaded[classes]
 
     def vote(self, texts: Sequence[Text]) -> list[Vote]:
@@ -126,6 +138,20 @@ class SurrogateEnsembleGoal(VictimGoal):
                 )
         return [self._votes[text] for text in texts]
 
+    def support_for_phrases(self, phrases: Sequence[str]) -> np.ndarray:
+        """The surrogates' mean log-odds of the true class, for wording that no example changes.
+
+        Each surrogate reads a phrase once, so this is not among an example's `surrogate_queries`.
+        """
+        columns = []
+        for surrogate in self.surrogates:
+            known = self._phrases.setdefault((surrogate.name, *surrogate.columns), {})
+            if new := [phrase for phrase in dict.fromkeys(phrases) if phrase not in known]:
+                texts = [phrase if self._fields == 1 else (phrase,) * self._fields for phrase in new]
+                known.update(zip(new, log_odds(surrogate(texts)), strict=True))
+            columns.append([known[phrase][self.ground_truth_output] for phrase in phrases])
+        return np.mean(columns, axis=0)
+
     def _class_names(self, text: AttackedText, count: int) -> tuple[str, ...]:
         if self._classes and len(self._classes) != count:
             raise InputError(f"classes names {len(self._classes)} classes; the victim has {count}.")
@@ -133,9 +159,9 @@ class SurrogateEnsembleGoal(VictimGoal):
         fitting = [tuple(map(str, names)) for names in known if names and len(names) == count]
         return self._classes or next(filter(are_named, fitting), unnamed_classes(count))
 
-    def _load(self, classes: tuple[str, ...]) -> list[stand_ins.Surrogate]:
+    def _load(self, sources: Sequence[Any], classes: tuple[str, ...]) -> list[stand_ins.Surrogate]:
         loaded: list[stand_ins.Surrogate] = []
-        for source in self._sources:
+        for source in sources:
             name = stand_ins.name_of(source)
             if source is self.model.wrapper or same_model(name, self.model.name):
                 self._say(f"The surrogate {name} is the victim, and is left out.")

@@ -7,30 +7,27 @@ from typing import Any
 import numpy as np
 from textattack.search_methods import SearchMethod
 
+from textattack_ext.components.feedback import Feedback
 from textattack_ext.components.goals import Vote
-from textattack_ext.components.ledger import Ledger, support
+from textattack_ext.components.ledger import Ledger
 from textattack_ext.components.passage import Passage
 from textattack_ext.components.swap_space import Swap, Swaps, SwapSpace
 from textattack_ext.components.word_swaps import WordSwapLookalike
 from textattack_ext.explain import Explainer
+from textattack_ext.lexicon.polarity import STRONGEST_VALENCE, valence
+from textattack_ext.lexicon.substitutes import INTENSIFIER
 
 # Words whose swaps are looked up together, in the explainer's order.
 _WORDS_AT_A_TIME = 8
-# Single swaps that the surrogates score; the paper's mode takes twice as many.
-_SINGLES_SCORED = 22
-_LEAST_SHARE_OF_BEST_GAIN = 0.2
+# Single swaps that the surrogates score.
+_SINGLES_SCORED, _PAPER_SINGLES_SCORED = 16, 44
+_ASIDES_SCORED, _ASIDES_TRIED = 10, 30
 # In the paper's mode, candidates put to the vote for each further number of swaps.
 _PAPER_BEAM = 8
-# Candidates with fewer swaps that are tried before the one with the most.
-_SHORTER_CHAINS_SENT = 2
-# Candidates gated together while following the victim: a batch costs half as much a text.
-_MOVES_AT_A_TIME = 3
 # At most this share of the budget goes to an explainer that has to run on the victim.
-_EXPLAINER_SHARE = 1 / 3
-# The search gives up once this share of its queries has closed less than this share of the gap.
-_PATIENCE, _PROGRESS = 1 / 4, 0.1
-
-NO_SWAPS: Swaps = frozenset()
+_EXPLAINER_SHARE = 1 / 4
+# The default mode looks up this many words, or one for every two queries if that is more.
+_FEWEST_WORDS = 16
 
 
 class GreyBoxRun:
@@ -46,7 +43,6 @@ class GreyBoxRun:
         # Each known swap, with the fall in the surrogates' support that it brings alone.
         self._gains: dict[Swap, float] = {}
         self._votes: dict[Swaps, Vote] = {}
-        self._answers: dict[Swaps, float] = {NO_SWAPS: support(ledger.initial)}
 
     def rank_words(self, explainer: Explainer) -> None:
         text, allowed = self._ledger.original, self._space.positions
@@ -61,7 +57,9 @@ class GreyBoxRun:
                 return np.array([np.mean([*v.true_class_probability.values()]) for v in votes])
             return np.array([vote.support for vote in votes])
 
-        limit = None if self.has_surrogates else int(self._ledger.left * _EXPLAINER_SHARE)
+        # A bare label hardly ever moves when a word goes, so samples would teach nothing.
+        share = 0 if self._ledger.labels_only else _EXPLAINER_SHARE
+        limit = None if self.has_surrogates else int(self._ledger.left * share)
         weights = explainer(len(words), score, max_samples=limit, seed=np.random.randint(2**31))
         self._weights = dict(zip(words, map(float, weights), strict=True))
         # Words against the true class count too: a swap can make them stronger.
@@ -70,7 +68,7 @@ class GreyBoxRun:
 
     def vote_and_transfer(self, max_swaps: int) -> None:
         """As published: 1, 2, … N swaps, and to the victim whatever carries the vote."""
-        level = self._space.valid(self._singles_by_vote(2 * _SINGLES_SCORED))
+        level = self._space.valid(self._singles_by_vote(_PAPER_SINGLES_SCORED))
         useful = [swap for (swap,) in level if self._gains[swap] > 0]
         for depth in range(1, max_swaps + 1):
             self._attempt(swaps for swaps in level if self._votes[swaps].carried)
@@ -87,54 +85,28 @@ class GreyBoxRun:
                 self._space.valid(sorted(expected, key=expected.__getitem__)[:_PAPER_BEAM])
             )
 
-    def follow_surrogates(self, max_swaps: int) -> None:
-        """Send the surrogates' best single swaps, then their best 2, 3, … N swaps together."""
-        singles = self._singles_by_vote(_SINGLES_SCORED)
-        valid = self._space.valid(singles[:_MOVES_AT_A_TIME])
-        # The last query is saved for a deeper candidate, unless this one carries the vote.
-        self._attempt(
-            s
-            for rank, s in enumerate(valid[:2])
-            if self._votes[s].carried or (rank == 0 and self._ledger.left > 1)
-        )
-        if self._ledger.over:
-            return
-        # A swap that hardly matters would only make the text worse.
-        least = _LEAST_SHARE_OF_BEST_GAIN * max(self._gains.values(), default=0)
-        useful = [swap for (swap,) in singles if self._gains[swap] > least]
-        chain = self._space.longest_chain(useful, max_swaps)
-        self._by_vote(chain)
-        carried = [s for s in chain[:-1] if self._votes[s].carried and s not in self._answers]
-        self._attempt(carried[: min(_SHORTER_CHAINS_SENT, self._ledger.left - 1)] + chain[-1:])
-
-    def follow_victim(self, max_swaps: int) -> None:
-        """Add or exchange one swap at a time in the text that weakens the victim most."""
-        patience = max(10, int(self._ledger.left * _PATIENCE))
-        gaps: list[float] = []
-        tried: set[Swaps] = set(self._answers)
-        # Refused candidates cost no query, so the budget bounds their number separately.
-        for _ in range(2 * self._ledger.left):
-            # Of texts that the victim scores alike, the one that the surrogates doubt most.
-            best = min(self._answers, key=lambda s: (self._answers[s], -self._expected(s)))
-            if self._ledger.over or self._has_stalled(gaps, patience):
-                return
-            moves = [move for move in self._moves(best, max_swaps) if move not in tried]
-            if not moves and not self._waiting:
-                return
-            if not moves:
-                self._look_up_next_words()
-            tried.update(moves := moves[:_MOVES_AT_A_TIME])
-            valid = self._space.valid(moves)
-            self._attempt(valid)
-            # Swaps that each helped are likely to help together.
-            better = [s for s in valid if self._answers.get(s, np.inf) < self._answers[best]]
-            joined = best
-            for swaps in sorted(better, key=self._answers.__getitem__, reverse=True):
-                joined = _with(joined, min(swaps - best)) if swaps - best else joined
-            if len(better) > 1 and len(joined) <= max_swaps and joined not in tried:
-                tried.add(joined)
-                self._attempt(self._space.valid([joined]))
-            gaps += [min(self._answers.values())] * len(valid)
+    def follow_victim(self, max_swaps: int, *, asides: bool) -> None:
+        """Start from the surrogates' view of single swaps, and go on from the victim's answers."""
+        importance = self._importance()
+        words = sorted(importance, key=lambda i: -max(importance[i], -importance[i] / 2))
+        swaps = [
+            swap
+            for swap in self._space.swaps_at(words[: max(_FEWEST_WORDS, self._ledger.left // 2)])
+            # Stressing a word that speaks against the true class could really change the label.
+            if importance[swap.position] > 0 or swap.source != INTENSIFIER
+        ]
+        phrases = self._likeliest_asides(words[0]) if asides else []
+        self._gains, swaps = dict.fromkeys(swaps, 0.0), swaps + phrases
+        opinions = np.zeros((len(swaps), 0))
+        if self.has_surrogates and swaps:
+            cheap = all(surrogate.is_cheap for surrogate in self._search.goal_function.surrogates)
+            self._score_singles(len(swaps) if cheap else _SINGLES_SCORED)
+            self._by_vote([frozenset([a]) for a in phrases[: None if cheap else _ASIDES_SCORED]])
+            before = self._passage.vote([[]])[0]
+            votes = (self._votes.get(frozenset([swap]), before) for swap in swaps)
+            opinions = np.array([before.log_odds - vote.log_odds for vote in votes])
+        if swaps:
+            Feedback(self._ledger, self._space, swaps, importance, opinions).run(max_swaps)
 
     def add_homoglyphs(self) -> None:
         """The paper's §6-A: when swaps fail, disguise letters of the most important words."""
@@ -154,11 +126,31 @@ class GreyBoxRun:
     def details(self) -> dict[str, Any]:
         text, goal = self._ledger.original, self._search.goal_function
         return {
+            "swaps": self._space.describe(self._ledger.final.attacked_text),
             "word_weights": [(i, text.words[i], weight) for i, weight in self._weights.items()],
             "votes": {text.input_after(self._space.edits(s)): v for s, v in self._votes.items()},
             "original_vote": self._passage.vote([[]])[0] if self.has_surrogates else None,
             "surrogates": [surrogate.name for surrogate in getattr(goal, "surrogates", ())],
             "surrogate_queries": getattr(goal, "surrogate_queries", 0),
+        }
+
+    def _likeliest_asides(self, position: int) -> list[Swap]:
+        """Those whose wording alone the surrogates find least like the true class."""
+        asides = self._space.asides_near(position)
+        if self.has_surrogates and asides:
+            support = self._search.goal_function.support_for_phrases([a.novelty for a in asides])
+        else:
+            support = np.random.random(len(asides))
+        return [asides[index] for index in np.argsort(support, kind="stable")[:_ASIDES_TRIED]]
+
+    def _importance(self) -> dict[int, float]:
+        """From -1 to 1: the explainer's weight, or for a word that it did not read, a guess."""
+        largest = max(map(abs, self._weights.values()), default=0)
+        return {
+            position: self._weights[position] / largest
+            if largest and position in self._weights
+            else abs(valence(self._space.word_at(position)) or 0) / STRONGEST_VALENCE
+            for position in self._space.positions
         }
 
     def _look_up_next_words(self) -> None:
@@ -170,49 +162,26 @@ class GreyBoxRun:
         """Score the top words' single swaps on the surrogates, and return them best first."""
         while len(self._gains) < scored and self._waiting and self._waiting[0] in self._weights:
             self._look_up_next_words()
+        return self._score_singles(scored)
+
+    def _score_singles(self, scored: int) -> list[Swaps]:
         # Each word's first swaps come before any word's later ones; the top words get more.
-        seen: Counter[int] = Counter()
+        seen: Counter[tuple[int, bool]] = Counter()
         words = list(dict.fromkeys(swap.position for swap in self._gains))
         order = {}
         for swap in self._gains:
-            seen[swap.position] += 1
-            order[swap] = seen[swap.position] * (2 + words.index(swap.position))
+            seen[kind := (swap.position, swap.source == INTENSIFIER)] += 1
+            order[swap] = seen[kind] * (2 + words.index(swap.position))
         read = sorted((s for s in order if s.position in self._weights), key=order.__getitem__)
         singles = self._by_vote([frozenset([swap]) for swap in read[:scored]])
         baseline = self._passage.vote([[]])[0].support
         self._gains |= {min(single): baseline - self._votes[single].support for single in singles}
         return singles
 
-    def _moves(self, base: Swaps, max_swaps: int) -> Iterable[Swaps]:
-        """`base` with a swap added or exchanged: those least tried first, then the likeliest."""
-        asked = Counter(swap for swaps in self._answers for swap in swaps)
-        words_asked = Counter(swap.position for swap in asked)
-
-        def order(swap: Swap) -> tuple[float, ...]:
-            # A swap on a weighty word can move the victim even where the surrogates shrug.
-            stake = self._gains[swap] + abs(self._weights.get(swap.position, 0.0)) / 4
-            return asked[swap], -stake / (1 + words_asked[swap.position])
-
-        for swap in sorted(self._gains, key=order):
-            moved = _with(base, swap)
-            if len(moved) > max_swaps:
-                moved -= {min(sorted(base), key=self._gains.__getitem__)}
-            if not self._space.is_refused(frozenset([swap])):
-                yield moved
-
-    def _has_stalled(self, gaps: list[float], patience: int) -> bool:
-        # A victim that has given only one score, as with labels alone, shows no progress to judge.
-        informative = len(set(self._answers.values())) > 1
-        return (
-            informative
-            and len(gaps) > patience
-            and gaps[-1] > (1 - _PROGRESS) * gaps[-1 - patience] > 0
-        )
-
     def _attempt(self, candidates: Iterable[Swaps]) -> None:
         for swaps in candidates:
-            if not self._ledger.over and (result := self._ledger.attempt(self._space.text(swaps))):
-                self._answers[swaps] = support(result)
+            if not self._ledger.over:
+                self._ledger.attempt(self._space.text(swaps))
 
     def _by_vote(self, candidates: list[Swaps]) -> list[Swaps]:
         votes = self._passage.vote(map(self._space.edits, candidates))
@@ -220,10 +189,3 @@ class GreyBoxRun:
         return sorted(
             candidates, key=lambda s: (not self._votes[s].carried, self._votes[s].support)
         )
-
-    def _expected(self, swaps: Swaps) -> float:
-        return sum(self._gains[swap] for swap in sorted(swaps))
-
-
-def _with(swaps: Swaps, new: Swap) -> Swaps:
-    return frozenset(own for own in swaps if own.position != new.position) | {new}

@@ -12,13 +12,15 @@ from textattack_ext.errors import require_choice, require_count
 from textattack_ext.explain import Explainer, Lime
 
 _HOMOGLYPH_SHARE = 1 / 4
+# A long text may have more swaps: one in so many words.
+_MAX_SWAPS, _WORDS_A_SWAP = 6, 8
 
 
 class GreyBoxSearch(SearchMethod):
-    """Swaps 1, 2, … `max_swaps` words, and shows the victim what the surrogates like best.
+    """Ranks words by an explainer, and swaps up to `max_swaps` of them.
 
-    The default mode then goes on with the victim's feedback. `mode="paper"` sends only what
-    carries the vote, and learns nothing from the victim. Under a goal function without
+    The default mode starts from the surrogates' view, and learns from each answer of the victim.
+    `mode="paper"` sends only what carries the vote, and learns nothing. Under a goal function without
     surrogates, the explainer runs on the victim, and its samples count as queries.
     """
 
@@ -29,14 +31,17 @@ class GreyBoxSearch(SearchMethod):
         explainer: Explainer | None = None,
         *,
         mode: str = "default",
-        max_swaps: int = 6,
+        max_swaps: int | None = None,
+        asides: bool = False,
         homoglyphs: bool = False,
     ) -> None:
         require_choice("mode", mode, MODES)
-        require_count("max_swaps", max_swaps)
+        if max_swaps is not None:
+            require_count("max_swaps", max_swaps)
         self.explainer = explainer or Lime()
         self.mode = mode
         self.max_swaps = max_swaps
+        self.asides = asides
         self.homoglyphs = homoglyphs
 
     def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
@@ -46,11 +51,10 @@ class GreyBoxSearch(SearchMethod):
         run = GreyBoxRun(self, ledger, paper=self.mode == "paper")
         run.rank_words(self.explainer)
         if run.has_surrogates and self.mode == "paper":
-            run.vote_and_transfer(self.max_swaps)
+            run.vote_and_transfer(self.max_swaps or _MAX_SWAPS)
         else:
-            if run.has_surrogates:
-                run.follow_surrogates(self.max_swaps)
-            run.follow_victim(self.max_swaps)
+            by_length = ledger.original.num_words // _WORDS_A_SWAP
+            run.follow_victim(self.max_swaps or max(_MAX_SWAPS, by_length), asides=self.asides)
         if self.homoglyphs:
             ledger.reserved = 0
             run.add_homoglyphs()
@@ -64,4 +68,4 @@ class GreyBoxSearch(SearchMethod):
         return True
 
     def extra_repr_keys(self) -> list[str]:
-        return ["explainer", "mode", "max_swaps", "homoglyphs"]
+        return ["explainer", "mode", "max_swaps", "asides", "homoglyphs"]

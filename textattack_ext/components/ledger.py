@@ -23,6 +23,10 @@ def support(result: GoalFunctionResult) -> float:
     return -float(log_odds(np.array(result.score)))
 
 
+def gives_labels_only(goal: GoalFunction) -> bool:
+    return getattr(getattr(goal.model, "reader", None), "gives_labels", False)
+
+
 class Ledger:
     """Sends texts through the goal function, which counts them, and never the same text twice."""
 
@@ -33,6 +37,7 @@ class Ledger:
         self.original = ExactText.of(initial.attacked_text)
         self._answers = {self.original: initial}
         self.initial = initial
+        self.labels_only = gives_labels_only(goal)
         # The most damaging valid candidate so far, and every one that fooled the victim.
         self.best = initial
         self.successes: list[GoalFunctionResult] = []
@@ -61,6 +66,11 @@ class Ledger:
             self.best = result
         return result
 
+    def peek(self, text: ExactText) -> GoalFunctionResult:
+        """The answer to a text that the constraints have not seen. It needs a query left."""
+        self._ask([text])
+        return self._answers[text]
+
     def probe(self, edit_lists: Sequence[Sequence[Edit]]) -> np.ndarray:
         """The victim's support for edited copies of the original. A probe is never a success."""
         texts = [self.original.edited(edits) for edits in edit_lists]
@@ -74,10 +84,13 @@ class Ledger:
             ]
         )
 
+    @property
+    def final(self) -> GoalFunctionResult:
+        return self.successes[0] if self.successes else self.best
+
     def conclude(self, **details: Any) -> GoalFunctionResult:
-        result = self.successes[0] if self.successes else self.best
-        result.attacked_text.attack_attrs.update(details)
-        return result
+        self.final.attacked_text.attack_attrs.update(details)
+        return self.final
 
     def _ask(self, texts: list[ExactText]) -> None:
         if new := [text for text in dict.fromkeys(texts) if text not in self._answers][: self.left]:

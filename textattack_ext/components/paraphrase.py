@@ -37,6 +37,9 @@ class SentenceParaphrase(Transformation):
         manifest = self.paraphraser.manifest
         # None for a policy that `train` did not make.
         self.training_queries: int | None = manifest.get("victim_queries")
+        trained_against = [manifest.get("victim"), *manifest.get("surrogates", ())]
+        base = self.paraphraser.model.name_or_path if manifest else None
+        self.models_behind = [name for name in (self.policy, base, *trained_against) if name]
         self.note = f"Policy: {self.policy}{_origin(self.policy, manifest)}."
 
     def _get_transformations(

@@ -6,7 +6,8 @@ from textattack_ext.components.goals import SurrogateEnsembleGoal, Vote
 from textattack_ext.components.text import Edit, ExactText
 from textattack_ext.sentences import Span
 
-PASSAGE_WORDS = 80
+# A text up to the first length is read whole; of a longer one, a passage up to the second.
+LONG_TEXT_WORDS, _PASSAGE_WORDS = 80, 45
 
 
 class Passage:
@@ -22,7 +23,7 @@ class Passage:
         self._goal, self._text = goal, text
         self.words = sorted(allowed)
         self._omissions: list[Edit] = []
-        if whole or text.num_words <= PASSAGE_WORDS:
+        if whole or text.num_words <= LONG_TEXT_WORDS:
             return
         changeable = set(self.words)
         spans = [span for span in text.sentences if not changeable.isdisjoint(text.words_in(span))]
@@ -33,7 +34,7 @@ class Passage:
         size = 0
         for _, span in sorted(zip([-vote.support for vote in votes], spans, strict=True)):
             size += len(text.words_in(span))
-            if chosen and size > PASSAGE_WORDS:
+            if chosen and size > _PASSAGE_WORDS:
                 break
             chosen.add(span)
         self._omissions = [

@@ -1,6 +1,7 @@
 """Transformations that replace one word and leave every other character alone."""
 
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,14 @@ from textattack.shared.utils import words_from_text
 from textattack.transformations import WordSwap, WordSwapMaskedLM
 
 from textattack_ext.components.text import ExactText
-from textattack_ext.config import MASKED_LM
+from textattack_ext.config import MASKED_LM, GateSettings
 from textattack_ext.errors import InputError, require_count
 from textattack_ext.lexicon import wordnet
+from textattack_ext.lexicon.intensifiers import intensified
 from textattack_ext.lexicon.neighbours import Neighbours, load_neighbours
 from textattack_ext.lexicon.spelling import match_case
+from textattack_ext.lexicon.substitutes import WORDNET, guarded_substitutes
+from textattack_ext.models.encoder import shared_encoder
 from textattack_ext.models.loading import load_model
 from textattack_ext.models.masked_lm import MaskedLM
 
@@ -40,6 +44,8 @@ class _ExactWordSwap(WordSwap):
 
 class WordSwapWordNetInContext(_ExactWordSwap):
     """WordNet synonyms that keep a word's sense, case and inflection. Names are left alone."""
+
+    source = WORDNET
 
     def __init__(
         self,
@@ -67,6 +73,46 @@ class WordSwapWordNetInContext(_ExactWordSwap):
 
     def extra_repr_keys(self) -> list[str]:
         return ["max_candidates", "max_strain"]
+
+
+class WordSwapGuarded(WordSwap):
+    """WordNet's words and then a masked LM's, where they pass the label guard.
+
+    `attack_attrs["substitute"]` holds each swap's source, and how close the two words are.
+    """
+
+    def __init__(
+        self,
+        masked_lm: str | MaskedLM = MASKED_LM,
+        *,
+        max_candidates: int = 8,
+        intensifiers: bool = True,
+    ) -> None:
+        super().__init__()
+        self.intensifiers = intensifiers
+        require_count("max_candidates", max_candidates)
+        self.masked_lm = MaskedLM.load(masked_lm) if isinstance(masked_lm, str) else masked_lm
+        # The guard's limits hold for this encoder, whichever one the similarity gate has.
+        self.encoder = shared_encoder(GateSettings.similarity_model)
+        self.max_candidates = max_candidates
+        wordnet.relatives("load")  # read the corpus now, not during the first example
+
+    def _get_transformations(
+        self, current_text: AttackedText, indices_to_modify: Iterable[int]
+    ) -> list[ExactText]:
+        text, swapped = ExactText.of(current_text), []
+        indices = [index for index in sorted(indices_to_modify) if not _is_name(text, index)]
+        slots = [text.slot(text.word_spans[index]) for index in indices]
+        found = guarded_substitutes(slots, self.masked_lm, self.encoder)
+        stressed = intensified(slots if self.intensifiers else [], self.masked_lm)
+        for index, plain, more in zip_longest(indices, found, stressed, fillvalue=[]):
+            for substitute in [*plain[: self.max_candidates], *more]:
+                swapped.append(text.replace_word_at_index(index, substitute.word))
+                swapped[-1].attack_attrs |= {"swapped_index": index, "substitute": substitute}
+        return swapped
+
+    def extra_repr_keys(self) -> list[str]:
+        return ["max_candidates", "intensifiers"]
 
 
 def _is_name(text: ExactText, index: int) -> bool:

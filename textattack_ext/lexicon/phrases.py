@@ -80,6 +80,14 @@ _PRONOUNS = {
 Edit = tuple[int, int, str]
 
 
+def aside_edits(sentence: str) -> list[tuple[str, Edit]]:
+    """Each phrase that suits the sentence, with the edit that puts it first or last."""
+    asks = sentence.rstrip().endswith("?")
+    edits = [(p, opening(sentence, p)) for p in (QUESTION_OPENERS if asks else ASIDES + OPENERS)]
+    edits += [(p, closing(sentence, p)) for p in (() if asks else ASIDES)]
+    return [(phrase, edit) for phrase, edit in edits if edit]
+
+
 def opening(sentence: str, phrase: str) -> Edit | None:
     """The edit that puts `phrase` first, in the sentence's own case and spacing."""
     if not (first := re.match(r"([^\W\d_][\w'’-]*)(?=\W*(\w*))", sentence)):

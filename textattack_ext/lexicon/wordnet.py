@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Prefix
 
+from textattack_ext.lexicon.polarity import valence
 from textattack_ext.lexicon.spelling import match_case, suits_article
 from textattack_ext.models.masked_lm import MaskedLM, Slot
 from textattack_ext.plugin import corpora
@@ -97,7 +98,7 @@ def relatives(word: str) -> tuple[Relative, ...]:
                 loose = part in ("ADJ", "ADV") and max_rank <= _NEARBY[1]
                 if loose and _uses(sense) / uses < _USUAL_SENSE:
                     continue
-                if name in opposites or _same_root(name, word):
+                if name in opposites or same_root(name, word):
                     continue
                 closeness = discount * math.sqrt(share * _uses(sense) / uses)
                 forms = ((_inflect(name, part, tag), tag) for tag in tags)
@@ -124,22 +125,44 @@ def close_synonyms(word: str) -> frozenset[str]:
 
 def _keeps_polarity(word: str, relative: Relative) -> bool:
     """WordNet puts `terrific` beside `terrifying`, and `funny` beside `laughable` and `fishy`."""
-    own, other = _valences().get(word, 0.0), _valences().get(relative.word)
+    own, other = valence(word) or 0.0, valence(relative.word)
     if other is None:
         return abs(own) < _POLAR or relative.closeness >= _CLOSE_ENOUGH_UNRATED
     return own * other >= 0 and abs(own - other) <= _MAX_VALENCE_SHIFT
 
 
-@functools.cache
-def _valences() -> dict[str, float]:
-    """VADER's ratings of words, from -4 to 4 (Hutto and Gilbert, 2014)."""
-    from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
-
-    return SentimentIntensityAnalyzer().lexicon
-
-
 def is_word(word: str) -> bool:
-    return any(_readings(word))
+    return bool(tags(word))
+
+
+@functools.lru_cache(maxsize=2**15)
+def tags(word: str) -> tuple[str, ...]:
+    """The Penn tags that a lower-case word can have."""
+    return tuple(dict.fromkeys(tag for _, own, _ in _readings(word) for tag in own))
+
+
+@functools.lru_cache(maxsize=2**15)
+def is_measure(word: str) -> bool:
+    """Whether the word's commonest sense is a number, a unit or a span of time."""
+    senses = [sense for _, _, own in _readings(word) for sense in own]
+    synset = max(senses, key=_uses).synset()
+    heads = {head.name() for head in synset.similar_tos()}
+    return synset.lexname() in ("noun.quantity", "noun.time") or bool(heads & _NUMBERS)
+
+
+def are_opposed(first: str, second: str) -> bool:
+    """Antonyms, or words of two senses that are: `rose` and `dropped` as well as `fell`."""
+    return not _poles(first)[1].isdisjoint(_poles(second)[0])
+
+
+@functools.lru_cache(maxsize=2**14)
+def _poles(word: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The word's senses with the broader ones that give them a direction, and their antonyms."""
+    own = {sense.synset() for _, _, senses in _readings(word) for sense in senses}
+    own |= {head for s in own if s.pos() == "s" for head in s.similar_tos()}
+    own |= {broader for s in own if s.pos() == "v" for broader in s.hypernyms()}
+    opposite = {a.synset() for s in own for lemma in s.lemmas() for a in lemma.antonyms()}
+    return frozenset(s.name() for s in own), frozenset(s.name() for s in opposite - own)
 
 
 @functools.lru_cache(maxsize=2**14)
@@ -156,7 +179,7 @@ def is_gradable(word: str) -> bool:
     return gradable > uses * (0.05 if word.endswith(("ing", "ed")) else 0.4)
 
 
-def _same_root(first: str, second: str) -> bool:
+def same_root(first: str, second: str) -> bool:
     """The model favours such words (`markers` for `marks`) even where their grammar is wrong."""
     import lemminflect
 
@@ -197,12 +220,12 @@ def _related_senses(own: Any) -> list[tuple[tuple[float, int], list[Any]]]:
 def _words_of(synsets: list[Any], part: str) -> Iterator[tuple[str, float]]:
     for synset in sorted(synsets):
         for lemma in synset.lemmas():
-            if (name := lemma.name()).isalpha() and name.islower() and not _is_offensive(name):
+            if (name := lemma.name()).isalpha() and name.islower() and not is_offensive(name):
                 yield name, _uses(lemma) / sum(map(_uses, _senses(name, part)))
 
 
 @functools.lru_cache(maxsize=2**15)
-def _is_offensive(word: str) -> bool:
+def is_offensive(word: str) -> bool:
     """Whether WordNet marks half of the word's senses, or more, as obscene or a slur."""
     if _UNMARKED_OBSCENITIES.search(word):
         return True
@@ -252,12 +275,13 @@ def _corpus() -> Any:
     return wordnet
 
 
-_USES: dict[str, float] = {}
-
-
 def _uses(sense: Any) -> float:
     """How often the sense was tagged in WordNet's corpus, smoothed for those never seen."""
-    # NLTK searches a file for each count, and its lemmas compare equal by spelling alone.
-    if sense.key() not in _USES:
-        _USES[sense.key()] = sense.count() + 0.5
-    return _USES[sense.key()]
+    return _counts().get(sense.key(), 0) + 0.5
+
+
+@functools.cache
+def _counts() -> dict[str, int]:
+    # NLTK's `Lemma.count` searches this file at every call.
+    with _corpus().open("cntlist.rev") as file:
+        return {key: int(count) for key, _, count in map(str.split, file.read().splitlines())}

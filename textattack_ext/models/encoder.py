@@ -1,6 +1,7 @@
 """Sentence embeddings."""
 
 import contextlib
+import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -69,3 +70,9 @@ def load_encoder(name: str) -> Encoder | UniversalEncoder:
         from sentence_transformers import SentenceTransformer
 
         return Encoder(pack_linear_layers(SentenceTransformer(name, device=str(best_device()))))
+
+
+@functools.lru_cache(maxsize=2)
+def shared_encoder(name: str) -> Encoder | UniversalEncoder:
+    """One copy for the similarity gate and the label guard."""
+    return load_encoder(name)

@@ -22,46 +22,67 @@ class Slot(NamedTuple):
     after: str
 
 
+class Prediction:
+    """The masked LM's order of its vocabulary in one slot."""
+
+    def __init__(self, language_model: "MaskedLM", logits: torch.Tensor) -> None:
+        self._language_model, self._logits = language_model, logits
+
+    def rank(self, word: str) -> int | None:
+        """From 0; None for a word that takes several tokens."""
+        tokens = self._language_model.tokens_for(word)
+        return int((self._logits > self._logits[tokens].max()).sum()) if tokens else None
+
+    def likeliest(self, count: int, min_confidence: float = 0.0) -> list[str]:
+        """The whole words among the `count` likeliest tokens."""
+        top = self._logits.softmax(dim=0).topk(min(count, len(self._logits)))
+        tokens = top.indices[top.values >= min_confidence].tolist()
+        words = (self._language_model.tokenizer.decode([token]).strip() for token in tokens)
+        return [
+            word
+            for word, token in zip(words, tokens, strict=True)
+            if word.isalpha() and token in self._language_model.tokens_for(word)
+        ]
+
+
 class MaskedLM(torch.nn.Module):
     def __init__(self, model: Any, tokenizer: Any) -> None:
         super().__init__()
         self.model = model
         self.tokenizer = tokenizer
+        self._tokens: dict[str, list[int]] = {}
 
     @classmethod
     def load(cls, name: str, option: str = "masked_lm") -> "MaskedLM":
         return cls(*load_model(transformers.AutoModelForMaskedLM, name, option))
 
     @torch.inference_mode()
+    def predictions(self, slots: Sequence[Slot], *, word_in_sight: bool) -> list[Prediction | None]:
+        """None for a slot that lies past what the model reads.
+
+        With `word_in_sight` the model reads the intact sentence before the masked one, so its
+        predictions follow the word's meaning as well as its grammar.
+        """
+        texts: list[Text] = [
+            (f" {''.join(slot)}", self._masked(slot)) if word_in_sight else self._masked(slot)
+            for slot in map(self._clean, slots)
+        ]
+        found = {position: Prediction(self, logits) for position, logits in self._predict(texts)}
+        return [found.get(position) for position in range(len(slots))]
+
     def substitute_ranks(
         self, slots: Sequence[Slot], words: Sequence[Sequence[str]]
     ) -> list[dict[str, int]]:
-        """For each slot, where each of its words ranks among the model's predictions, from 0.
+        """For each slot, the rank of each of its words that is in the model's vocabulary."""
+        return [
+            {word: rank for word in own if seen and (rank := seen.rank(word)) is not None}
+            for own, seen in zip(words, self.predictions(slots, word_in_sight=True), strict=True)
+        ]
 
-        The model reads the intact sentence before the masked one, so its predictions follow the
-        word's meaning as well as its grammar. Words outside its vocabulary are left out.
-        """
-        pairs = [(f" {''.join(slot)}", self._masked(slot)) for slot in map(self._clean, slots)]
-        ranks: list[dict[str, int]] = [{} for _ in slots]
-        for position, logits in self._predict(pairs):
-            ranks[position] = {
-                word: int((logits > logits[tokens].max()).sum())
-                for word in words[position]
-                if (tokens := self._tokens_for(word))
-            }
-        return ranks
-
-    @torch.inference_mode()
     def likeliest_words(self, slots: Sequence[Slot], count: int) -> list[list[str]]:
         """For each slot, masked, the whole words among the `count` likeliest tokens."""
-        found: list[list[str]] = [[] for _ in slots]
-        for position, logits in self._predict([self._masked(self._clean(slot)) for slot in slots]):
-            top = logits.softmax(dim=0).topk(min(count, len(logits)))
-            for token in top.indices[top.values >= _MIN_CONFIDENCE].tolist():
-                word = self.tokenizer.decode([token]).strip()
-                if word.isalpha() and token in self._tokens_for(word):
-                    found[position].append(word)
-        return found
+        predictions = self.predictions(slots, word_in_sight=False)
+        return [seen.likeliest(count, _MIN_CONFIDENCE) if seen else [] for seen in predictions]
 
     def _clean(self, slot: Slot) -> Slot:
         return Slot(*(part.replace(self.tokenizer.mask_token, "") for part in slot))
@@ -89,8 +110,10 @@ class MaskedLM(torch.nn.Module):
         finally:
             hook.remove()
 
-    def _tokens_for(self, word: str) -> list[int]:
+    def tokens_for(self, word: str) -> list[int]:
         """The single tokens that spell the word, as written or in lower case."""
-        spellings = self.tokenizer([f" {word}", f" {word.lower()}"], add_special_tokens=False)
-        unknown = self.tokenizer.unk_token_id
-        return [ids[0] for ids in spellings["input_ids"] if len(ids) == 1 and ids[0] != unknown]
+        if word not in self._tokens:
+            spellings = self.tokenizer([f" {word}", f" {word.lower()}"], add_special_tokens=False)
+            single = [ids[0] for ids in spellings["input_ids"] if len(ids) == 1]
+            self._tokens[word] = [token for token in single if token != self.tokenizer.unk_token_id]
+        return self._tokens[word]

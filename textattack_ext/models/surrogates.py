@@ -11,9 +11,10 @@ from textattack_ext.data import Text
 from textattack_ext.data.labels import are_indices, are_named, checked_classes, class_key
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier, Predictor
+from textattack_ext.models.fitted import DATA_SUFFIXES, FittedOnFile
 from textattack_ext.models.loading import load_config
 from textattack_ext.models.outputs import ScoreReader
-from textattack_ext.models.prompted import PromptedClassifier
+from textattack_ext.models.prompted import PromptedClassifier, class_prompt
 from textattack_ext.models.victims import is_code_or_pickle, load_callable
 
 # A hub id or folder, the fields of a `SurrogateSpec`, or a model that is already loaded.
@@ -26,6 +27,10 @@ class Surrogate:
     predictor: Predictor
     # For each of the victim's classes, this model's column.
     columns: list[int]
+
+    @property
+    def is_cheap(self) -> bool:
+        return isinstance(self.predictor, FittedOnFile)
 
     def __call__(self, texts: Sequence[Text]) -> np.ndarray:
         """Probabilities in the victim's class order."""
@@ -87,6 +92,8 @@ def _columns(own: Sequence[str], classes: Sequence[str]) -> list[int] | None:
 
 def _load_predictor(spec: SurrogateSpec, classes: Sequence[str], option: str) -> Predictor:
     names = spec.classes or tuple(classes)
+    if spec.model.lower().endswith(DATA_SUFFIXES):
+        return FittedOnFile(spec.model, names)
     if is_code_or_pickle(spec.model):
         return _Function(spec.model, load_callable(spec.model, option), names)
     prompt, answers = spec.prompt, [class_key(name) for name in names]
@@ -94,7 +101,7 @@ def _load_predictor(spec: SurrogateSpec, classes: Sequence[str], option: str) ->
     if not prompt and config.is_encoder_decoder and "Classif" not in str(config.architectures):
         if not are_named(names):
             raise InputError(f"{spec.model} answers by class name, so name the victim's classes.")
-        prompt = f"{{text}}\nIs this text {' or '.join(answers)}?"
+        prompt = class_prompt(answers)
     if prompt:
         return PromptedClassifier.load(spec.model, prompt, answers, option)
     return Classifier.load(spec.model, option)

@@ -6,13 +6,15 @@ from typing import Any
 from textattack.attack_recipes import AttackRecipe
 from textattack.constraints import Constraint
 from textattack.constraints.pre_transformation import RepeatModification
+from textattack.models.wrappers import ModelWrapper
 from textattack.search_methods import SearchMethod
 from textattack.transformations import Transformation
 
 from textattack_ext import components
 from textattack_ext.components.constraints import edits_words
-from textattack_ext.config import gate_settings
+from textattack_ext.config import DEFAULT_QUERY_BUDGET, SURROGATE_PRESETS, ZERO_SHOT_SURROGATE, gate_settings
 from textattack_ext.errors import InputError
+from textattack_ext.models.surrogates import SurrogateSource
 from textattack_ext.validity import Gates
 
 
@@ -33,6 +35,25 @@ class SharedOptions:
             raise InputError(f"{min(changes)} cannot change gates that are already loaded.")
         self.preset, self.protect, self.seed = preset, protect, seed
         self.gates = gates or settings
+
+
+def surrogate_goal(
+    victim: ModelWrapper,
+    surrogates: SurrogateSource | Sequence[SurrogateSource] | None,
+    classes: Sequence[str] | None,
+    preset: str,
+    mode: str,
+) -> components.SurrogateEnsembleGoal:
+    """Without `surrogates`, the preset's; for other classes than theirs, a zero-shot one."""
+    # A zero-shot model is too often wrong for a search that obeys its vote.
+    fallback = ZERO_SHOT_SURROGATE if surrogates is None and mode != "paper" else None
+    if surrogates is None:
+        surrogates = SURROGATE_PRESETS[preset]
+    elif isinstance(surrogates, str) or not isinstance(surrogates, Sequence):
+        surrogates = [surrogates]
+    return components.SurrogateEnsembleGoal(
+        victim, surrogates, classes=classes, fallback=fallback, query_budget=DEFAULT_QUERY_BUDGET
+    )
 
 
 class SharedRecipe(components.CheckedAttack, AttackRecipe):

@@ -1,5 +1,6 @@
 """A Constraint-Enforcing Reward for Adversarial Attacks on Text Classifiers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from textattack.models.wrappers import ModelWrapper
@@ -9,7 +10,8 @@ from textattack_ext import components
 from textattack_ext.config import BUNDLED_POLICY, DEFAULT_QUERY_BUDGET, MODES, PAPER_POLICY
 from textattack_ext.errors import InputError, require_choice
 from textattack_ext.models.paraphraser import Paraphraser
-from textattack_ext.recipes.base import SharedOptions, SharedRecipe
+from textattack_ext.models.surrogates import SurrogateSource
+from textattack_ext.recipes.base import SharedOptions, SharedRecipe, surrogate_goal
 
 _PAPER_MAX_TOKENS = 48
 
@@ -27,6 +29,9 @@ class RlParaphrase(SharedRecipe):
         decoder: str = "beam",
         candidates: int = 48,
         rounds: int = 1,
+        feedback: bool | None = None,
+        surrogates: str | Sequence[SurrogateSource] | None = None,
+        classes: Sequence[str] | None = None,
         keep_all: bool = False,
         guard: bool | None = None,
         **shared: Any,
@@ -34,8 +39,11 @@ class RlParaphrase(SharedRecipe):
         options = SharedOptions(**shared)
         mode, as_published = mode or options.preset, options.preset == "paper"
         require_choice("mode", mode, MODES)
-        if mode == "paper" and rounds != 1:
-            raise InputError("mode='paper' has one round of candidates; leave out rounds.")
+        if mode == "paper" and (rounds != 1 or feedback):
+            raise InputError(
+                "mode='paper' has one round, in the decoder's order; leave out rounds and feedback."
+            )
+        feedback = mode != "paper" if feedback is None else feedback
 
         paraphrase = components.SentenceParaphrase(
             policy or (PAPER_POLICY if as_published else BUNDLED_POLICY),
@@ -44,8 +52,12 @@ class RlParaphrase(SharedRecipe):
             max_tokens=_PAPER_MAX_TOKENS if as_published else None,
         )
         logger.info(paraphrase.note)
-        search = components.GenerativeSearch(rounds=rounds, keep_all=keep_all)
-        goal = components.VictimGoal(model_wrapper, query_budget=DEFAULT_QUERY_BUDGET)
+        search = components.GenerativeSearch(rounds=rounds, keep_all=keep_all, feedback=feedback)
+        goal = (
+            surrogate_goal(model_wrapper, surrogates, classes, options.preset, mode)
+            if feedback
+            else components.VictimGoal(model_wrapper, query_budget=DEFAULT_QUERY_BUDGET)
+        )
         guarded = mode != "paper" if guard is None else guard
         own = [components.RewriteGuard()] if guarded else []
         return cls.assemble(goal, paraphrase, search, options, own)

@@ -1,17 +1,17 @@
 """A Grey-box Text Attack Framework using Explainable AI."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from textattack.models.wrappers import ModelWrapper
 
 from textattack_ext import components
-from textattack_ext.config import DEFAULT_QUERY_BUDGET, MASKED_LM, SURROGATE_PRESETS
+from textattack_ext.config import MASKED_LM
 from textattack_ext.errors import require_choice
 from textattack_ext.explain import Explainer, LeaveOneOut, Lime
 from textattack_ext.models.masked_lm import MaskedLM
 from textattack_ext.models.surrogates import SurrogateSource
-from textattack_ext.recipes.base import SharedOptions, SharedRecipe
+from textattack_ext.recipes.base import SharedOptions, SharedRecipe, surrogate_goal
 
 
 class XaiGreybox(SharedRecipe):
@@ -27,8 +27,9 @@ class XaiGreybox(SharedRecipe):
         classes: Sequence[str] | None = None,
         explainer: str | Explainer = "lime",
         lime_samples: int | None = None,
-        max_swaps: int = 6,
+        max_swaps: int | None = None,
         max_candidates: int = 8,
+        additions: bool = True,
         homoglyphs: bool = False,
         masked_lm: str | MaskedLM = MASKED_LM,
         **shared: Any,
@@ -41,16 +42,20 @@ class XaiGreybox(SharedRecipe):
             }
             require_choice("explainer", explainer, known)
             explainer = known[explainer]
-        if surrogates is None:
-            surrogates = SURROGATE_PRESETS[options.preset]
-        elif isinstance(surrogates, str | Mapping):
-            surrogates = [surrogates]
-
+        mode = mode or options.preset
         search = components.GreyBoxSearch(
-            explainer, mode=mode or options.preset, max_swaps=max_swaps, homoglyphs=homoglyphs
+            explainer,
+            mode=mode,
+            max_swaps=max_swaps,
+            asides=additions and mode != "paper",
+            homoglyphs=homoglyphs,
         )
-        goal = components.SurrogateEnsembleGoal(
-            model_wrapper, surrogates, classes=classes, query_budget=DEFAULT_QUERY_BUDGET
+        goal = surrogate_goal(model_wrapper, surrogates, classes, options.preset, mode)
+        swaps = (
+            components.WordSwapWordNetInContext(masked_lm, max_candidates=max_candidates)
+            if mode == "paper"
+            else components.WordSwapGuarded(
+                masked_lm, max_candidates=max_candidates, intensifiers=additions
+            )
         )
-        swaps = components.WordSwapWordNetInContext(masked_lm, max_candidates=max_candidates)
         return cls.assemble(goal, swaps, search, options)

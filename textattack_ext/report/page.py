@@ -15,7 +15,8 @@ def report(folder: str | Path) -> Summary:
     """Write the summary and the page again, also for an unfinished run, and return the summary."""
     run = RunFolder(folder)
     manifest, records = run.manifest(), list(run.records())
-    summary = summarise(manifest, records)
+    judgement = run.judgement()
+    summary = summarise(manifest, records, judgement)
     write_json(run.summary_file, summary)
 
     templates = jinja2.Environment(

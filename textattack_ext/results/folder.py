@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,10 @@ import filelock
 
 from textattack_ext.config import BASE_POLICY
 from textattack_ext.errors import InputError
+from textattack_ext.results.judgement import Judgement
 from textattack_ext.results.records import Record
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _LOCK = ".lock"
 
 
@@ -22,6 +24,8 @@ class RunFolder:
         self.path = Path(path).expanduser()
         self.manifest_file = self.path / "run.json"
         self.results_file = self.path / "results.jsonl"
+        self.judge_file = self.path / "judge.json"
+        self.set_aside_file = self.path / "set-aside.jsonl"
         self.summary_file = self.path / "summary.json"
         self.report_file = self.path / "report.html"
 
@@ -37,7 +41,22 @@ class RunFolder:
             raise InputError(
                 f"{self.path} was written by a newer textattack-ext. Upgrade to open it."
             )
-        return _from_version_1(manifest) if manifest["format_version"] == 1 else manifest
+        for migrate in (_from_version_1, _from_version_2)[manifest["format_version"] - 1 :]:
+            manifest = migrate(manifest)
+        return manifest | {"format_version": FORMAT_VERSION}
+
+    def judgement(self) -> Judgement:
+        if not self.judge_file.exists():
+            return Judgement()
+        try:
+            return Judgement(**json.loads(self.judge_file.read_bytes()))
+        except (ValueError, TypeError) as error:
+            raise InputError(
+                f"{self.judge_file} is damaged. Delete it, and run `textattack-ext judge` again."
+            ) from error
+
+    def save_judgement(self, judgement: Judgement) -> None:
+        write_json(self.judge_file, asdict(judgement))
 
     def records(self) -> Iterator[Record]:
         """Every finished row. A last line that a kill cut short is not one."""
@@ -59,16 +78,16 @@ class RunFolder:
 
     def resume(self) -> set[tuple[str, int]]:
         """The attack and example of each row that stands. Errors are dropped, to be tried again."""
-        done = set()
-        with (
-            replacing(self.results_file) as temporary,
-            temporary.open("w", encoding="utf-8") as file,
-        ):
-            for record in self.records():
-                if record.outcome != "error":
-                    file.write(record.to_json() + "\n")
-                    done.add((record.attack, record.example_id))
-        return done
+        standing = [record for record in self.records() if record.outcome != "error"]
+        _write_rows(self.results_file, standing)
+        return {(record.attack, record.example_id) for record in standing}
+
+    def set_aside(self, attacks: Collection[str]) -> None:
+        """Move these attacks' rows to a file of their own, so that they are done again."""
+        records = list(self.records())
+        if moved := [record for record in records if record.attack in attacks]:
+            _write_rows(self.set_aside_file, moved)
+            _write_rows(self.results_file, (r for r in records if r.attack not in attacks))
 
     def append(self, record: Record) -> None:
         with self.results_file.open("a", encoding="utf-8") as file:
@@ -98,8 +117,23 @@ def claimed(folder: Path, marker: str, leftovers: set[str]) -> Iterator[None]:
 def _from_version_1(manifest: dict[str, Any]) -> dict[str, Any]:
     # Its rows came from an untrained policy without the guard, and so must those that finish it.
     defaults = {"rl-paraphrase": {"policy": BASE_POLICY, "guard": False}}
-    added = {"recipe_defaults": defaults, "training_queries": {}}
-    return manifest | added | {"format_version": FORMAT_VERSION}
+    return manifest | {"recipe_defaults": defaults, "training_queries": {}}
+
+
+def _from_version_2(manifest: dict[str, Any]) -> dict[str, Any]:
+    settings = manifest["settings"]
+    paraphrase = manifest["recipe_defaults"].get("rl-paraphrase", {}) | {"feedback": False}
+    return manifest | {
+        "recipe_defaults": {"rl-paraphrase": paraphrase},
+        "models_used": [settings["victim"], *settings["surrogates"], *manifest["models"]],
+        # No option brings back the search that wrote their rows.
+        "replaced_searches": [a for a in settings["attacks"] if a.startswith("xai-greybox")],
+    }
+
+
+def _write_rows(path: Path, records: Iterable[Record]) -> None:
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as file:
+        file.writelines(record.to_json() + "\n" for record in records)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """One row of `results.jsonl`."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
@@ -28,6 +29,8 @@ class Record:
     gates: dict[str, float] = field(default_factory=dict)
     # In words.
     edit_distance: int | None = None
+    # For a search that knows them: each swap's `old` and `new` word, and its `source`.
+    swaps: list[dict[str, str]] = field(default_factory=list)
     further_successes: list[StoredText] = field(default_factory=list)
     # Start, end and weight of each ranked word, in the original's fields joined by newlines.
     word_weights: list[list[float]] = field(default_factory=list)
@@ -59,3 +62,17 @@ class Record:
 
 def fields_of(text: StoredText) -> dict[str, str]:
     return {"text": text} if isinstance(text, str) else text
+
+
+def text_id(text: StoredText) -> str:
+    digest = hashlib.sha256(json.dumps(list(fields_of(text).values())).encode()).hexdigest()
+    # The letter keeps a spreadsheet from reading the id as a number or a date.
+    return f"t{digest[:12]}"
+
+
+def successes_of(record: Record) -> list[StoredText]:
+    """A row's distinct successes, beginning with the one that the benchmark reports."""
+    if record.adversarial is None:
+        return []
+    found = (record.adversarial, *record.further_successes)
+    return list({text_id(text): text for text in found}.values())

@@ -162,12 +162,10 @@ class WarmStartSearch:
         return in_place and self._weight(word[0], task.label) > 0 and wordnet.is_gradable(word[0])
 
     def _phrases(self, task: Task, random: np.random.Generator) -> list[Move]:
-        asks = task.sentence.rstrip().endswith("?")
-        openers = phrases.QUESTION_OPENERS if asks else phrases.ASIDES + phrases.OPENERS
-        edits = {f"{phrase}, …": phrases.opening(task.sentence, phrase) for phrase in openers}
-        for phrase in () if asks else phrases.ASIDES:
-            edits[f"…, {phrase}"] = phrases.closing(task.sentence, phrase)
-        moves = [Move("phrase", f"{task.label} {name}", e) for name, e in edits.items() if e]
+        moves = [
+            Move("phrase", f"{task.label} " + (f"…, {p}" if edit[0] else f"{p}, …"), edit)
+            for p, edit in phrases.aside_edits(task.sentence)
+        ]
         return self._most_promising(moves, task.label, _PHRASES_TRIED, random)
 
     def _most_promising(

@@ -13,7 +13,7 @@ from textattack_ext.data import Text
 from textattack_ext.data.labels import class_key
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
-from textattack_ext.models.encoder import Encoder, UniversalEncoder, load_encoder
+from textattack_ext.models.encoder import Encoder, UniversalEncoder, shared_encoder
 from textattack_ext.validity.contrast import added_contrast_phrases
 
 # Cheapest first. A candidate that fails one gate is not shown to the later ones.
@@ -64,7 +64,7 @@ class Gates(torch.nn.Module):
             acceptability = str(ASSETS / "acceptability")
         return Gates(
             settings,
-            encoder=load_encoder(settings.similarity_model),
+            encoder=shared_encoder(settings.similarity_model),
             acceptability=Classifier.load(acceptability, "acceptability_model"),
             contradiction=Classifier.load(settings.contradiction_model, "contradiction_model"),
         )

@@ -1,0 +1,128 @@
+"""An independent model reads a run's texts, after the attacks and out of their reach."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from tqdm import tqdm
+
+from textattack_ext.alignment import changed_fields
+from textattack_ext.benchmark import provenance
+from textattack_ext.config import DEFAULT_JUDGE, SurrogateSpec
+from textattack_ext.data import Text
+from textattack_ext.data.labels import are_named
+from textattack_ext.errors import InputError
+from textattack_ext.models.digests import digest
+from textattack_ext.models.language_model import LanguageModel
+from textattack_ext.models.outputs import log_odds
+from textattack_ext.models.surrogates import Surrogate, load_surrogate
+from textattack_ext.models.victims import local_path, same_model
+from textattack_ext.results.folder import RunFolder
+from textattack_ext.results.judgement import Judgement, pair_id
+from textattack_ext.results.records import Record, StoredText, fields_of, successes_of, text_id
+
+_TEXTS_BETWEEN_SAVES = 128
+_ANSWERS_COMPARED = 3
+
+Item = TypeVar("Item")
+
+
+def judge_run(folder: RunFolder, model: str | None, progress: bool) -> None:
+    """Read what is still unread. Without `model`, the run's earlier judge or the default one."""
+    manifest, records, judgement = folder.manifest(), list(folder.records()), folder.judgement()
+    name = model or judgement.model or DEFAULT_JUDGE
+    try:
+        judge = load_judge(name, manifest)
+        _refuse_the_victim(judge, manifest, records)
+    except InputError as error:
+        # Nobody asked for the default judge, so the run stands without it.
+        if model or judgement.model:
+            raise
+        judgement.refusal = str(error)
+    else:
+        path = local_path(name)
+        revision = digest(path) if path else provenance.model_revisions([name]).get(name)
+        if (judgement.model, judgement.revision) != (name, revision):
+            ratios = judgement.perplexity_ratios
+            judgement = Judgement(model=name, revision=revision, perplexity_ratios=ratios)
+        _read(judge, [r.original for r in records], judgement, folder, progress)
+        if judgement.is_accurate(records):
+            _read(judge, [t for r in records for t in successes_of(r)], judgement, folder, progress)
+    folder.save_judgement(judgement)
+    _measure_fluency(records, judgement, folder, progress)
+
+
+def load_judge(name: str, manifest: dict[str, Any]) -> Surrogate:
+    classes = manifest["classes"]
+    if any(same_model(name, used) for used in manifest["models_used"]):
+        raise InputError(
+            f"{name} took part in this run or in its policy's training, so it cannot judge it. "
+            "Name another model with --judge."
+        )
+    if name == DEFAULT_JUDGE and not are_named(classes):
+        raise InputError(
+            "The default judge answers by class name. Name the classes with --classes, or a "
+            "classifier with --judge."
+        )
+    if (judge := load_surrogate(SurrogateSpec(name), classes, "--judge")) is None:
+        raise InputError(f"--judge {name} lacks some of the classes {', '.join(classes)}.")
+    return judge
+
+
+def _refuse_the_victim(judge: Surrogate, manifest: dict[str, Any], records: list[Record]) -> None:
+    """A copy of the victim, or the victim behind a function, shows itself by its answers."""
+    scored = [r for r in records if r.original_probabilities][:_ANSWERS_COMPARED]
+    if scored and not manifest["labels_only"]:
+        own = judge([_model_input(record.original) for record in scored])
+        victims = np.array([record.original_probabilities for record in scored])
+        if np.allclose(log_odds(own), log_odds(victims), rtol=0, atol=1e-3):
+            raise InputError(f"{judge.name} answers just as the victim. Name another --judge.")
+
+
+def _read(
+    judge: Surrogate,
+    texts: list[StoredText],
+    judgement: Judgement,
+    folder: RunFolder,
+    progress: bool,
+) -> None:
+    unread = {key: text for text in texts if (key := text_id(text)) not in judgement.labels}
+    for keys in _chunks(list(unread), "judging", progress):
+        labels = judge([_model_input(unread[key]) for key in keys]).argmax(axis=1)
+        judgement.labels.update(zip(keys, labels.tolist(), strict=True))
+        folder.save_judgement(judgement)
+
+
+def _measure_fluency(
+    records: list[Record], judgement: Judgement, folder: RunFolder, progress: bool
+) -> None:
+    """Over the changed sentences alone: the rest of a long text would hide them."""
+    changes = {
+        pair_id(r): changed_fields(_model_input(r.original), _model_input(r.adversarial))
+        for r in records
+        if r.adversarial and pair_id(r) not in judgement.perplexity_ratios
+    }
+    if not changes:
+        return
+    perplexity = LanguageModel.load(option="--judge none")
+    for keys in _chunks(list(changes), "perplexity", progress):
+        old, new = (
+            perplexity([" ".join(pair[side] for pair in changes[key]) for key in keys])
+            for side in (0, 1)
+        )
+        for key, ratio in zip(keys, (new / old).tolist(), strict=True):
+            judgement.perplexity_ratios[key] = ratio if math.isfinite(ratio) else None
+        folder.save_judgement(judgement)
+
+
+def _chunks(items: Sequence[Item], title: str, progress: bool) -> Iterator[Sequence[Item]]:
+    with tqdm(desc=title, total=len(items), disable=not (progress and items), leave=False) as bar:
+        for start in range(0, len(items), _TEXTS_BETWEEN_SAVES):
+            yield (chunk := items[start : start + _TEXTS_BETWEEN_SAVES])
+            bar.update(len(chunk))
+
+
+def _model_input(text: StoredText) -> Text:
+    return text if isinstance(text, str) else tuple(fields_of(text).values())

@@ -1,0 +1,70 @@
+"""Which rewrite of a sentence the victim should see next."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from textattack_ext.alignment import changed_fields, word_changes
+from textattack_ext.belief import Belief, Traits
+from textattack_ext.components.ledger import Ledger, support
+from textattack_ext.components.passage import LONG_TEXT_WORDS
+from textattack_ext.components.text import ExactText
+from textattack_ext.data import Text
+
+# In typical effects: the spread of one change of wording, and of what else a rewrite does.
+_CHANGE, _REST = 0.8, 0.25
+# The decoder's first choice is expected to do this much more than its last.
+_HEAD_START = 0.5
+# An untried kind of rewrite gets the benefit of this many standard deviations.
+_OPTIMISM = 1.0
+_GATED_AT_A_TIME = 4
+
+
+def likeliest_first(
+    goal: Any,
+    ledger: Ledger,
+    candidates: list[ExactText],
+    passing: Callable[[list[ExactText]], list[ExactText]],
+) -> Iterator[ExactText]:
+    """Those of `ledger.best`'s rewrites that pass. The caller sends each before taking the next."""
+    current, gap = ExactText.of(ledger.best.attacked_text), support(ledger.best)
+    if not (candidates := [text for text in candidates if not _repeats_a_phrase(current, text)]):
+        return
+    traits = [_traits(current, candidate) for candidate in candidates]
+    hunches = np.linspace(2 * _HEAD_START, _HEAD_START, len(candidates))
+    belief = Belief(traits, _opinions(goal, current, candidates), hunches, gap)
+    waiting, valid = list(range(len(candidates))), {}
+    while waiting:
+        promise = belief.expected + _OPTIMISM * belief.uncertainty
+        waiting.sort(key=lambda row: -promise[row])
+        if waiting[0] not in valid:
+            some = [row for row in waiting if row not in valid][:_GATED_AT_A_TIME]
+            passed = passing([candidates[row] for row in some])
+            valid |= {row: candidates[row] in passed for row in some}
+        if valid[row := waiting.pop(0)]:
+            yield ExactText.of(candidates[row])
+            gain = 0.0 if ledger.labels_only else gap - support(ledger.peek(candidates[row]))
+            belief.observe([row], gain)
+
+
+def _repeats_a_phrase(current: ExactText, candidate: ExactText) -> bool:
+    """A policy offers its favourite phrase for every sentence of a text."""
+    added = (new for old, new in word_changes(current.text, candidate.text) if not old)
+    return any(" " in phrase and phrase in current.text.lower() for phrase in added)
+
+
+def _traits(current: ExactText, candidate: ExactText) -> Traits:
+    return {candidate.text: _REST} | dict.fromkeys(word_changes(current.text, candidate.text), _CHANGE)
+
+
+def _opinions(goal: Any, current: ExactText, candidates: list[ExactText]) -> np.ndarray:
+    """How far each rewrite lowers each surrogate's support. Of a long text they read the change."""
+    if not getattr(goal, "surrogates", ()):
+        return np.zeros((len(candidates), 0))
+    whole = current.tokenizer_input
+    pairs: list[tuple[Text, Text]] = [(whole, text.tokenizer_input) for text in candidates]
+    if current.num_words > LONG_TEXT_WORDS and isinstance(whole, str):
+        pairs = [next(iter(changed_fields(*pair)), pair) for pair in pairs]
+    before, after = (goal.vote(list(side)) for side in zip(*pairs, strict=True))
+    return np.array([old.log_odds - new.log_odds for old, new in zip(before, after, strict=True)])

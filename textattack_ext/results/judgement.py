@@ -1,0 +1,85 @@
+"""What an independent judge read in a run's texts, and the rows as they then count."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from textattack_ext.results import statistics
+from textattack_ext.results.records import Record, StoredText, successes_of, text_id
+
+MIN_CLEAN_ACCURACY = 0.8
+_JUDGE_AGAIN = "`textattack-ext judge DIR`"
+
+
+@dataclass(kw_only=True)
+class Judgement:
+    """The content of `judge.json`."""
+
+    format_version: int = 1
+    model: str | None = None
+    # The hub revision, or a digest of the files.
+    revision: str | None = None
+    # Why the default judge could not serve.
+    refusal: str | None = None
+    # By text id: the class that the judge read.
+    labels: dict[str, int] = field(default_factory=dict)
+    # By `pair_id`. Null where a side has no tokens.
+    perplexity_ratios: dict[str, float | None] = field(default_factory=dict)
+
+    def clean_accuracy(self, records: Iterable[Record]) -> dict[str, Any]:
+        verdicts = {r.example_id: self._reads_label(r, r.original) for r in records}
+        known = [verdict for verdict in verdicts.values() if verdict is not None]
+        return statistics.proportion(sum(known), len(known))
+
+    def is_accurate(self, records: Iterable[Record]) -> bool:
+        return (self.clean_accuracy(records)["rate"] or 0) >= MIN_CLEAN_ACCURACY
+
+    def why_no_rate(self, records: Sequence[Record]) -> str | None:
+        if self.refusal:
+            return self.refusal
+        if not self.model:
+            return f"No judge has read this run. {_JUDGE_AGAIN} does that."
+        unread = f"The judge has not read every row. {_JUDGE_AGAIN} goes on."
+        if not records or any(text_id(r.original) not in self.labels for r in records):
+            return unread
+        if not self.is_accurate(records):
+            clean = self.clean_accuracy(records)
+            return (
+                f"The judge {self.model} reads only {clean['count']} of {clean['of']} clean texts "
+                f"correctly, under {MIN_CLEAN_ACCURACY:.0%}. Make a judge of another architecture "
+                "than the victim's with `textattack-ext fit`, and pass it to "
+                "`textattack-ext judge DIR --judge MODEL`."
+            )
+        missing = any(text_id(t) not in self.labels for r in records for t in successes_of(r))
+        return unread if missing else None
+
+    def keeps_label(self, record: Record, text: StoredText) -> bool | None:
+        """None where the judge misreads the original, or has not read both."""
+        return self._reads_label(record, text) if self._reads_label(record, record.original) else None
+
+    def counted(self, records: Iterable[Record]) -> list[Record]:
+        """The rows whose original the judge reads, with a success that changed it as a failure."""
+        return [
+            replace(record, outcome="failure", adversarial=None, further_successes=[])
+            if record.adversarial and not self.keeps_label(record, record.adversarial)
+            else record
+            for record in records
+            if self._reads_label(record, record.original)
+        ]
+
+    def perplexity_ratio(self, record: Record) -> float | None:
+        return self.perplexity_ratios.get(pair_id(record)) if record.adversarial else None
+
+    def median_perplexity_ratio(self, records: Iterable[Record]) -> float | None:
+        ratios = [ratio for r in records if (ratio := self.perplexity_ratio(r)) is not None]
+        return float(np.median(ratios)) if ratios else None
+
+    def _reads_label(self, record: Record, text: StoredText) -> bool | None:
+        label = self.labels.get(text_id(text))
+        return None if label is None else label == record.label
+
+
+def pair_id(record: Record) -> str:
+    return text_id(record.original) + text_id(record.adversarial or "")

@@ -1,0 +1,40 @@
+"""The swaps and phrases that fool a model on more than one example."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from textattack_ext.alignment import word_changes
+from textattack_ext.results.records import Record, fields_of
+
+_MOST_LISTED = 25
+
+
+def repeated_changes(records: Iterable[Record], classes: Sequence[str]) -> list[dict[str, Any]]:
+    """Commonest first. A new word is also counted over all the words that it replaced."""
+    exact: dict[tuple[str, str], list[Record]] = defaultdict(list)
+    brought_in: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
+    for record in records:
+        if record.adversarial:
+            before, after = fields_of(record.original), fields_of(record.adversarial)
+            for old, new in {c for name in before for c in word_changes(before[name], after[name])}:
+                exact[old, new].append(record)
+                if old and new:
+                    brought_in[new][old].append(record)
+    for new, by_old in brought_in.items():
+        if len(by_old) > 1:
+            for old in by_old:
+                del exact[old, new]
+            exact[" | ".join(sorted(by_old)), new] = [r for own in by_old.values() for r in own]
+    found = [
+        {
+            "old": old,
+            "new": new,
+            "examples": len({record.example_id for record in own}),
+            "classes": sorted({classes[record.label] for record in own}),
+            "attacks": sorted({record.attack for record in own}),
+        }
+        for (old, new), own in sorted(exact.items())
+    ]
+    repeated = [change for change in found if change["examples"] > 1]
+    return sorted(repeated, key=lambda change: -change["examples"])[:_MOST_LISTED]
