@@ -34,13 +34,24 @@ CASES = {
         surrogates="data/financial_phrasebank/train.csv",
         judge="finance-judge",
     ),
-    "trec": Case("TREC", "trec-victim", "data/trec/test.csv", policy="trec-policy", surrogates="data/trec/train.csv", judge="trec-judge"),
+    "trec": Case(
+        "TREC",
+        "trec-victim",
+        "data/trec/test.csv",
+        policy="trec-policy",
+        surrogates="data/trec/train.csv",
+        judge="trec-judge",
+    ),
     "imdb": Case(
         "IMDB", "imdb.joblib", "data/imdb/test.csv", (48, 500), 50, classes="negative,positive"
     ),
     "other": Case("SST-2 victim, financial text", SST2, "finance-polar.csv"),
     "labels": Case(
-        "Rotten Tomatoes, labels only", "labels_only.py:predict", "data/rotten_tomatoes/test.csv", (48,), classes="negative,positive"
+        "Rotten Tomatoes, labels only",
+        "labels_only.py:predict",
+        "data/rotten_tomatoes/test.csv",
+        (48,),
+        classes="negative,positive",
     ),
 }
 

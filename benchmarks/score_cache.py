@@ -31,7 +31,9 @@ def install(path: Path) -> None:
         found = {key: row[0] for key in keys if (row := store.execute(query, [key]).fetchone())}
         if new := [key for key in keys if key not in found]:
             outputs = compute([keys[key] for key in new])
-            rows = {k: json.dumps(np.asarray(v).tolist()) for k, v in zip(new, outputs, strict=True)}
+            rows = {
+                k: json.dumps(np.asarray(v).tolist()) for k, v in zip(new, outputs, strict=True)
+            }
             with store:
                 store.executemany("INSERT OR REPLACE INTO outputs VALUES (?, ?)", rows.items())
             found |= rows

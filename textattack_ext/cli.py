@@ -8,11 +8,12 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from textattack_ext.config import FitSettings
+from textattack_ext.config import DEFAULT_JUDGE, FitSettings
 from textattack_ext.errors import InputError
 
 EXIT_INCOMPLETE, EXIT_BAD_INPUT, EXIT_RATE_TOO_HIGH = 1, 2, 3
 MODEL_HELP = "Hub id, model folder, scikit-learn file or file.py:name."
+JUDGE_HELP = f"A model that took no part, to check labels. Default: {DEFAULT_JUDGE}."
 
 RunFolder = Annotated[Path, typer.Argument(help="The --out folder of a benchmark.")]
 TextColumns = Annotated[
@@ -45,7 +46,10 @@ def benchmark(
         int | None, Option(help="Victim queries an example. Default: 100.")
     ] = None,
     seed: Annotated[int | None, Option(help="For the sample and the attacks. Default: 0.")] = None,
-    surrogates: Annotated[str | None, Option(help="Models for xai-greybox, as M,M.")] = None,
+    surrogates: Annotated[
+        str | None, Option(help="Models or a labelled file to guide our attacks, as M,M.")
+    ] = None,
+    judge: Annotated[str | None, Option(help=f"{JUDGE_HELP} Or none.")] = None,
     policy: Annotated[str | None, Option(help="Model for rl-paraphrase.")] = None,
     synonyms: Annotated[str | None, Option(help="Neighbour table or vector file.")] = None,
     transfer_to: Annotated[str | None, Option(help="Unseen models to try successes on.")] = None,
@@ -97,16 +101,30 @@ def report(folder: RunFolder) -> None:
     _show(write_report(folder), folder)
 
 
+@app.command("judge")
+def judge_folder(
+    folder: RunFolder, judge: Annotated[str | None, Option(help=JUDGE_HELP)] = None
+) -> None:
+    """Have an independent model check the labels of a run's successes."""
+    from textattack_ext.benchmark import judge as run_judge
+
+    _show(run_judge(folder, judge), folder)
+
+
 @app.command()
 def export(
     folder: RunFolder,
     out: Annotated[Path, Option(help="A .csv, .jsonl or .parquet file.")],
     overwrite: Annotated[bool, Option(help="Replace the file if it exists.")] = False,
+    keep_changed: Annotated[
+        bool, Option(help="Also write those whose label the judge saw change.")
+    ] = False,
 ) -> None:
     """Write a run's successes, with their true labels, for retraining."""
     from textattack_ext.report import export as write_export
 
-    print(f"Wrote {write_export(folder, out, overwrite=overwrite)} examples to {out}.")
+    written = write_export(folder, out, overwrite=overwrite, keep_changed=keep_changed)
+    print(f"Wrote {written} examples to {out}.")
 
 
 def _show(summary: dict[str, Any], folder: Path) -> None:

@@ -11,6 +11,7 @@ import pytest
 
 from textattack_ext.analysis import format_votes, read_votes, write_sheet
 from textattack_ext.errors import InputError
+from textattack_ext.results.folder import FORMAT_VERSION
 from textattack_ext.results.records import Record
 
 NEG, POS = "negative", "positive"
@@ -45,7 +46,7 @@ def make_run(tmp_path):
     def make(records, columns=("review",)):
         folder = tmp_path / "run"
         folder.mkdir()
-        manifest = {"format_version": 1, "classes": [NEG, POS], "columns": columns}
+        manifest = {"format_version": FORMAT_VERSION, "classes": [NEG, POS], "columns": columns}
         manifest["settings"] = {"gates": {"similarity_model": "the-encoder"}}
         (folder / "run.json").write_text(json.dumps(manifest))
         (folder / "results.jsonl").write_text("".join(r.to_json() + "\n" for r in records))

@@ -33,7 +33,7 @@ def build(masked_lm, synonyms):
             defaults = {"masked_lm": masked_lm, "surrogates": [surrogate], "classes": CLASSES}
         elif name == "rl-paraphrase":
             # Unlike the bundled policy it drops words, which is what fools the test victims.
-            defaults = {"policy": policy(), "candidates": 12, "guard": False}
+            defaults = {"policy": policy(), "candidates": 12, "guard": False, "surrogates": []}
         else:
             defaults = (
                 {"max_candidates": 12}

@@ -10,6 +10,7 @@ from victims import CLASSES, CountingVictim, WordWeights, stubborn
 from textattack_ext import components
 from textattack_ext.components.goals import Vote
 from textattack_ext.errors import InputError
+from textattack_ext.lexicon.phrases import PHRASES
 
 TEXT = "The film has a good story and great acting."
 
@@ -72,7 +73,8 @@ def test_a_good_surrogate_needs_one_query_after_the_first(build):
     result = build("xai-greybox", victim, surrogates=[surrogate]).attack(TEXT, 1)
     assert (result.outcome, result.num_queries) == ("success", 2)
     assert max(result.details["word_weights"], key=lambda row: row[2])[1] == "story"
-    assert result.details["surrogate_queries"] == len(set(surrogate.seen))
+    sentences = set(surrogate.seen) - set(PHRASES)
+    assert result.details["surrogate_queries"] == len(sentences)
 
 
 def test_only_the_default_mode_goes_on_when_the_surrogates_hold(build):
@@ -109,9 +111,9 @@ def test_without_a_fitting_surrogate_the_explainer_runs_on_the_victim(
     build, textattack_log, explainer
 ):
     victim = CountingVictim({"story": 2})
-    options = {"surrogates": None, "classes": ["ham", "spam"], "explainer": explainer}
+    options = {"surrogates": None, "classes": ["0", "1"], "explainer": explainer}
     result = build("xai-greybox", victim, 30, **options).attack(TEXT, 1)
-    assert "No surrogate fits the victim's classes (ham, spam)" in textattack_log.text
+    assert "No surrogate fits the victim's classes (0, 1)" in textattack_log.text
     assert result.outcome == "success"
     assert 4 < len(victim.seen) == result.num_queries <= 30
     assert len(result.perturbed_text().split()) == len(TEXT.split())

@@ -1,6 +1,6 @@
 import pytest
 from textattack.shared import AttackedText
-from victims import CountingVictim, stubborn
+from victims import CLASSES, CountingVictim, WordWeights, stubborn
 
 from textattack_ext.config import DECODERS
 
@@ -25,19 +25,38 @@ class ScriptedPolicy:
 
 def test_valid_candidates_are_tried_in_the_decoders_order_until_one_succeeds(build):
     victim = CountingVictim({"film": 2})
-    result = build("rl-paraphrase", victim, policy=ScriptedPolicy()).attack(TEXT, 1)
+    result = build("rl-paraphrase", victim, policy=ScriptedPolicy(), mode="paper").attack(TEXT, 1)
     assert victim.seen == [TEXT, "This film is good.", "The movie is good."]
     assert (result.num_queries, result.perturbed_text()) == (3, "The movie is good.")
+
+
+def test_the_surrogates_choose_the_first_query(build):
+    victim, surrogate = CountingVictim({"movie": -2}, bias=1), WordWeights({"It": -2}, bias=3)
+    options = {"policy": ScriptedPolicy(), "surrogates": [surrogate], "classes": CLASSES}
+    result = build("rl-paraphrase", victim, **options).attack(TEXT, 1)
+    assert victim.seen == [TEXT, "It is a good movie."]
+    assert result.details["surrogate_queries"] == 5
+
+
+def test_an_answer_decides_which_candidate_goes_next(build, monkeypatch):
+    rewrites = ["The film is really good.", "The film is very good.", "This film is good."]
+    monkeypatch.setitem(REWRITES, TEXT, [*rewrites, "This film is really good."])
+
+    def second_query(weight):
+        victim = CountingVictim({"really": weight}, bias=5)
+        build("rl-paraphrase", victim, policy=ScriptedPolicy()).attack(TEXT, 1)
+        return victim.seen[2]
+
+    assert "really" in second_query(-3)
+    assert "really" not in second_query(3)
 
 
 def test_keep_all_keeps_every_success(build):
     attack = build(
         "rl-paraphrase", CountingVictim({"film": 2}), policy=ScriptedPolicy(), keep_all=True
     )
-    assert attack.attack(TEXT, 1).details["successes"] == [
-        "The movie is good.",
-        "It is a good movie.",
-    ]
+    found = attack.attack(TEXT, 1).details["successes"]
+    assert sorted(found) == ["It is a good movie.", "The movie is good."]
 
 
 def test_the_most_important_sentence_is_rewritten_in_place(build):

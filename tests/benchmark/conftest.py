@@ -43,6 +43,7 @@ def run(tmp_path, write_data, synonyms):
 
     def run(victim, data=None, out=None, **options):
         defaults = {"attacks": "shared-textfooler", "num_examples": 4, "synonyms": synonyms}
+        defaults["judge"] = "none"
         settings = BenchmarkSettings(victim=victim, data=data or write_data(), **defaults | options)
         out = out or next(folders)
         return Run(out, benchmark(settings, out, progress=False))

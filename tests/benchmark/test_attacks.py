@@ -148,16 +148,46 @@ def test_training_queries_stand_beside_the_attacks_own(run, capsys):
     assert f"<td>{spent:,}<td>" in (done.folder / "report.html").read_text()
 
 
+def as_released(folder, version):
+    """Take out what later formats added."""
+    manifest = json.loads((folder / "run.json").read_text())
+    later = ["models_used", "replaced_searches"]
+    for key in later + ["recipe_defaults", "training_queries"] * (version == 1):
+        del manifest[key]
+    (folder / "run.json").write_text(json.dumps(manifest | {"format_version": version}))
+    rows = [json.loads(line) for line in (folder / "results.jsonl").read_text().splitlines()]
+    for row in rows:
+        del row["swaps"]
+    (folder / "results.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+@pytest.mark.parametrize("rows_done", [1, 2])
+def test_rows_of_format_2_are_never_lost_nor_mixed_with_those_of_a_new_search(run, rows_done):
+    options = {"attacks": "xai-greybox", "num_examples": 2, "query_budget": 3}
+    folder = run(MODEL, **options).folder
+    as_released(folder, 2)
+    lines = (folder / "results.jsonl").read_text().splitlines()[:rows_done]
+    old = [json.loads(line) | {"notes": ["old"]} for line in lines]
+    (folder / "results.jsonl").write_text("".join(json.dumps(row) + "\n" for row in old))
+    assert report(folder)["attacks"]["xai-greybox"]["attacked"] == rows_done
+    for _ in range(2):
+        again = run(MODEL, out=folder, **options)
+        assert again.column("notes") == [["old"] if rows_done == 2 else []] * 2
+    aside = folder / "set-aside.jsonl"
+    assert (
+        not aside.exists() if rows_done == 2 else json.loads(aside.read_text())["notes"] == ["old"]
+    )
+
+
 def test_a_run_of_format_1_opens_and_is_finished_with_the_policy_that_began_it(run):
     options = {"attacks": "rl-paraphrase^candidates=2", "num_examples": 2}
     folder = run(MODEL, **options).folder
-    manifest = json.loads((folder / "run.json").read_text())
-    del manifest["recipe_defaults"], manifest["training_queries"]
-    (folder / "run.json").write_text(json.dumps(manifest | {"format_version": 1}))
+    as_released(folder, 1)
     first_row = (folder / "results.jsonl").read_text().splitlines()[0]
     (folder / "results.jsonl").write_text(first_row + "\n")
     assert not report(folder)["finished"]
     for _ in range(2):
         again = run(MODEL, out=folder, **options)
-        assert again.summary["finished"] and again.rows[0] == json.loads(first_row)
+        assert again.summary["finished"] and again.rows[0] == json.loads(first_row) | {"swaps": []}
+        assert again.column("surrogate_queries") == [0, 0]
         assert "never trained" in again.summary["attacks"][options["attacks"]]["notes"][0]

@@ -33,7 +33,7 @@ def arguments(tmp_path, write_data, synonyms):
     return [
         *("benchmark", "--victim", f"{tmp_path}/victim.py:predict", "--data", str(write_data())),
         *("--attacks", "shared-iga", "--synonyms", str(synonyms)),
-        *("--num-examples", "6", "--query-budget", "12"),
+        *("--num-examples", "6", "--query-budget", "12", "--judge", "none"),
     ]
 
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from textattack_ext.data import read_table
+
 
 @pytest.mark.parametrize("script", ["sklearn_pipeline.py", "http_service.py"])
 def test_an_example_ends_in_a_report(root, tmp_path, script):
@@ -40,3 +42,17 @@ def test_the_ci_gate_fails_a_weak_model(root, tmp_path):
     )
     assert done.returncode == 3, done.stderr
     assert "too easily fooled" in done.stdout
+
+
+def test_the_retraining_loop_fits_again_on_what_it_found(root, tmp_path, write_data, rows, capsys):
+    main = runpy.run_path(str(root / "examples/retrain_loop.py"))["main"]
+    train, out = write_data(rows * 12), tmp_path / "out"
+    test = write_data([("The plot is good.", 1), ("The plot is bad.", 0)], name="test.csv")
+    options = {"base": "sentence-transformers/all-MiniLM-L6-v2", "learning_rate": 3e-4}
+    summaries = main(
+        train, test, ["negative", "positive"], out=out, attacked=4, judge="none", **options
+    )
+    finds = [row.text for row in read_table(out / "found.jsonl").rows]
+    assert finds and set(finds) < {row.text for row in read_table(out / "combined.jsonl").rows}
+    assert summaries["after"]["settings"]["victim"] == str(out / "second-model")
+    assert "after: clean accuracy" in capsys.readouterr().out

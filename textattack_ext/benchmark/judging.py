@@ -1,8 +1,8 @@
 """An independent model reads a run's texts, after the attacks and out of their reach."""
 
+import logging
 import math
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from textattack_ext.benchmark import provenance
 from textattack_ext.config import DEFAULT_JUDGE, SurrogateSpec
 from textattack_ext.data import Text
 from textattack_ext.data.labels import are_named
-from textattack_ext.errors import InputError
+from textattack_ext.errors import InputError, first_line
 from textattack_ext.models.digests import digest
 from textattack_ext.models.language_model import LanguageModel
 from textattack_ext.models.outputs import log_odds
@@ -22,6 +22,8 @@ from textattack_ext.models.victims import local_path, same_model
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.judgement import Judgement, pair_id
 from textattack_ext.results.records import Record, StoredText, fields_of, successes_of, text_id
+
+logger = logging.getLogger(__name__)
 
 _TEXTS_BETWEEN_SAVES = 128
 _ANSWERS_COMPARED = 3
@@ -34,8 +36,8 @@ def judge_run(folder: RunFolder, model: str | None, progress: bool) -> None:
     manifest, records, judgement = folder.manifest(), list(folder.records()), folder.judgement()
     name = model or judgement.model or DEFAULT_JUDGE
     try:
-        judge = load_judge(name, manifest)
-        _refuse_the_victim(judge, manifest, records)
+        clean = [(_model_input(r.original), r.original_probabilities) for r in records]
+        judge = load_judge(name, manifest, clean)
     except InputError as error:
         # Nobody asked for the default judge, so the run stands without it.
         if model or judgement.model:
@@ -54,7 +56,8 @@ def judge_run(folder: RunFolder, model: str | None, progress: bool) -> None:
     _measure_fluency(records, judgement, folder, progress)
 
 
-def load_judge(name: str, manifest: dict[str, Any]) -> Surrogate:
+def load_judge(name: str, manifest: dict[str, Any], clean: list[tuple[Text, Any]]) -> Surrogate:
+    """`clean` has texts with the victim's probabilities, where it gave any."""
     classes = manifest["classes"]
     if any(same_model(name, used) for used in manifest["models_used"]):
         raise InputError(
@@ -68,17 +71,13 @@ def load_judge(name: str, manifest: dict[str, Any]) -> Surrogate:
         )
     if (judge := load_surrogate(SurrogateSpec(name), classes, "--judge")) is None:
         raise InputError(f"--judge {name} lacks some of the classes {', '.join(classes)}.")
-    return judge
-
-
-def _refuse_the_victim(judge: Surrogate, manifest: dict[str, Any], records: list[Record]) -> None:
-    """A copy of the victim, or the victim behind a function, shows itself by its answers."""
-    scored = [r for r in records if r.original_probabilities][:_ANSWERS_COMPARED]
-    if scored and not manifest["labels_only"]:
-        own = judge([_model_input(record.original) for record in scored])
-        victims = np.array([record.original_probabilities for record in scored])
+    # A copy of the victim, or the victim behind a function, shows itself by its answers.
+    answers = dict([pair for pair in clean if isinstance(pair[1], list)][:_ANSWERS_COMPARED])
+    if answers and not manifest["labels_only"]:
+        own, victims = judge(list(answers)), np.array(list(answers.values()))
         if np.allclose(log_odds(own), log_odds(victims), rtol=0, atol=1e-3):
-            raise InputError(f"{judge.name} answers just as the victim. Name another --judge.")
+            raise InputError(f"{name} answers just as the victim. Name another --judge.")
+    return judge
 
 
 def _read(
@@ -106,7 +105,11 @@ def _measure_fluency(
     }
     if not changes:
         return
-    perplexity = LanguageModel.load(option="--judge none")
+    try:
+        perplexity = LanguageModel.load()
+    except InputError as error:
+        logger.warning("No perplexity ratios: %s", first_line(error.__cause__ or error))
+        return
     for keys in _chunks(list(changes), "perplexity", progress):
         old, new = (
             perplexity([" ".join(pair[side] for pair in changes[key]) for key in keys])

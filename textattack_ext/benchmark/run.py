@@ -87,7 +87,9 @@ def run(
             ],
         }
         if settings.judge not in (None, NO_JUDGE):
-            load_judge(str(settings.judge), manifest)  # a wrong name must not cost a whole run
+            # A judge that cannot serve must not cost a whole run.
+            clean = [(example.text, sample.clean[example.id]) for example in sample.examples]
+            load_judge(str(settings.judge), manifest, clean)
         if earlier:
             manifest["notes"] |= _settle_replaced_searches(earlier, folder)
         write_json(folder.manifest_file, manifest)
@@ -192,7 +194,9 @@ def _surrogate_names(attack: CheckedAttack, classes: tuple[str, ...]) -> list[st
 def _notes(attack: CheckedAttack, sample: Sample) -> list[str]:
     notes = [note] if (note := getattr(attack.transformation, "note", None)) else []
     if (names := _surrogate_names(attack, sample.data.classes)) is not None:
-        notes.append(f"Surrogates: {', '.join(names) or 'none fits, so only the victim guided it'}.")
+        notes.append(
+            f"Surrogates: {', '.join(names) or 'none fits, so only the victim guided it'}."
+        )
     return notes
 
 

@@ -127,7 +127,9 @@ class Feedback:
         self._asked.add(swaps)
         result = self._ledger.peek(self._space.draft(swaps))
         if not self._ledger.labels_only:
-            self._belief.observe(sorted(map(self._rows.__getitem__, swaps)), self._gap - support(result))
+            self._belief.observe(
+                sorted(map(self._rows.__getitem__, swaps)), self._gap - support(result)
+            )
         if (succeeded(result) or self._space.has_passed(swaps)) and self._space.valid([swaps]):
             self._ledger.attempt(self._space.text(swaps))
             return succeeded(result)

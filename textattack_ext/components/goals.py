@@ -147,7 +147,9 @@ class SurrogateEnsembleGoal(VictimGoal):
         for surrogate in self.surrogates:
             known = self._phrases.setdefault((surrogate.name, *surrogate.columns), {})
             if new := [phrase for phrase in dict.fromkeys(phrases) if phrase not in known]:
-                texts = [phrase if self._fields == 1 else (phrase,) * self._fields for phrase in new]
+                texts = [
+                    phrase if self._fields == 1 else (phrase,) * self._fields for phrase in new
+                ]
                 known.update(zip(new, log_odds(surrogate(texts)), strict=True))
             columns.append([known[phrase][self.ground_truth_output] for phrase in phrases])
         return np.mean(columns, axis=0)

@@ -20,8 +20,9 @@ class GreyBoxSearch(SearchMethod):
     """Ranks words by an explainer, and swaps up to `max_swaps` of them.
 
     The default mode starts from the surrogates' view, and learns from each answer of the victim.
-    `mode="paper"` sends only what carries the vote, and learns nothing. Under a goal function without
-    surrogates, the explainer runs on the victim, and its samples count as queries.
+    With `asides` it may also add one stock phrase. `mode="paper"` sends only what carries the
+    vote, and learns nothing. Under a goal function without surrogates, the explainer runs on the
+    victim, and its samples count as queries.
     """
 
     works_without_scores = True

@@ -34,7 +34,8 @@ def likeliest_first(
     traits = [_traits(current, candidate) for candidate in candidates]
     hunches = np.linspace(2 * _HEAD_START, _HEAD_START, len(candidates))
     belief = Belief(traits, _opinions(goal, current, candidates), hunches, gap)
-    waiting, valid = list(range(len(candidates))), {}
+    waiting = list(range(len(candidates)))
+    valid: dict[int, bool] = {}
     while waiting:
         promise = belief.expected + _OPTIMISM * belief.uncertainty
         waiting.sort(key=lambda row: -promise[row])
@@ -55,7 +56,9 @@ def _repeats_a_phrase(current: ExactText, candidate: ExactText) -> bool:
 
 
 def _traits(current: ExactText, candidate: ExactText) -> Traits:
-    return {candidate.text: _REST} | dict.fromkeys(word_changes(current.text, candidate.text), _CHANGE)
+    return {candidate.text: _REST} | dict.fromkeys(
+        word_changes(current.text, candidate.text), _CHANGE
+    )
 
 
 def _opinions(goal: Any, current: ExactText, candidates: list[ExactText]) -> np.ndarray:

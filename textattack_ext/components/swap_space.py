@@ -125,7 +125,10 @@ class SwapSpace:
         changed = text.all_words_diff(self._original)
         if text.num_words != self._original.num_words or len(changed) != 1:
             return None
-        word, maker = text.words[position := changed.pop()], text.attack_attrs["last_transformation"]
+        word, maker = (
+            text.words[position := changed.pop()],
+            text.attack_attrs["last_transformation"],
+        )
         source = getattr(maker, "source", type(maker).__name__)
         return Swap(spans[position], word, position, source, word.lower())
 

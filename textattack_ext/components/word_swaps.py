@@ -1,7 +1,6 @@
 """Transformations that replace one word and leave every other character alone."""
 
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +77,8 @@ class WordSwapWordNetInContext(_ExactWordSwap):
 class WordSwapGuarded(WordSwap):
     """WordNet's words and then a masked LM's, where they pass the label guard.
 
-    `attack_attrs["substitute"]` holds each swap's source, and how close the two words are.
+    With `intensifiers`, a word may also gain an adverb of degree. `attack_attrs["substitute"]`
+    holds each swap's source, and how far it takes the meaning.
     """
 
     def __init__(
@@ -104,8 +104,8 @@ class WordSwapGuarded(WordSwap):
         indices = [index for index in sorted(indices_to_modify) if not _is_name(text, index)]
         slots = [text.slot(text.word_spans[index]) for index in indices]
         found = guarded_substitutes(slots, self.masked_lm, self.encoder)
-        stressed = intensified(slots if self.intensifiers else [], self.masked_lm)
-        for index, plain, more in zip_longest(indices, found, stressed, fillvalue=[]):
+        stressed = intensified(slots, self.masked_lm) if self.intensifiers else [[]] * len(slots)
+        for index, plain, more in zip(indices, found, stressed, strict=True):
             for substitute in [*plain[: self.max_candidates], *more]:
                 swapped.append(text.replace_word_at_index(index, substitute.word))
                 swapped[-1].attack_attrs |= {"swapped_index": index, "substitute": substitute}

@@ -34,7 +34,9 @@ def intensified(slots: Sequence[Slot], language_model: MaskedLM) -> list[list[Su
     """An adjective gains an intensifier, and an intensifier gives way to another."""
     gradable = [slot for slot in slots if _is_open_to_degree(slot)]
     gaps = [Slot(slot.before, "", f" {slot.word}{slot.after}") for slot in gradable]
-    expected = dict(zip(gradable, language_model.likeliest_words(gaps, _EXPECTED_WORDS), strict=True))
+    expected = dict(
+        zip(gradable, language_model.likeliest_words(gaps, _EXPECTED_WORDS), strict=True)
+    )
     found = []
     for slot in slots:
         adverbs = [

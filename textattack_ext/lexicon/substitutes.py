@@ -6,7 +6,6 @@ fit). Negations, numbers and measures neither go nor come.
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -54,10 +53,10 @@ _POLAR, _MAX_VALENCE_SHIFT, _LEAST_SIMILARITY_UNRATED = 1.0, 1.5, 0.7
 # fmt: off
 # Each of these sets how much of a statement holds.
 _FIXED = NEGATIONS | FUNCTION_WORDS | {
-    "all", "almost", "although", "another", "any", "can", "could", "despite", "enough", "every", "except",
-    "few", "fewer", "first", "last", "least", "less", "little", "may", "might", "more", "most",
-    "must", "nearly", "next", "only", "overly", "rarely", "seldom", "should", "though", "too",
-    "unless", "will", "would", "yet",
+    "all", "almost", "although", "another", "any", "can", "could", "despite", "enough", "every",
+    "except", "few", "fewer", "first", "last", "least", "less", "little", "may", "might", "more",
+    "most", "must", "nearly", "next", "only", "overly", "rarely", "seldom", "should", "though",
+    "too", "unless", "will", "would", "yet",
 }
 # fmt: on
 _NEGATING_AFFIX = re.compile(r"\A(?:un|in|im|il|ir|dis|non|mis)|less(?:ly)?\Z")
@@ -148,12 +147,12 @@ def _proposals(slot: Slot, sense: Prediction, fit: Prediction) -> dict[str, tupl
 
 def _tag_in_context(word: str, *predictions: list[str]) -> str:
     """Of the word's possible tags, the one that the words predicted in its place mostly have."""
-    votes = Counter(dict.fromkeys(wordnet.tags(word), 0.0))
+    votes = dict.fromkeys(wordnet.tags(word), 0.0)
     for words in predictions:
         for rank, other in enumerate(words):
             for tag in votes.keys() & wordnet.tags(other) if other != word else ():
                 votes[tag] += 1 / (rank + 3) / len(wordnet.tags(other))
-    return votes.most_common(1)[0][0]
+    return max(votes, key=votes.__getitem__)
 
 
 def _is_usual(word: str) -> bool:

@@ -12,7 +12,12 @@ from textattack.transformations import Transformation
 
 from textattack_ext import components
 from textattack_ext.components.constraints import edits_words
-from textattack_ext.config import DEFAULT_QUERY_BUDGET, SURROGATE_PRESETS, ZERO_SHOT_SURROGATE, gate_settings
+from textattack_ext.config import (
+    DEFAULT_QUERY_BUDGET,
+    SURROGATE_PRESETS,
+    ZERO_SHOT_SURROGATE,
+    gate_settings,
+)
 from textattack_ext.errors import InputError
 from textattack_ext.models.surrogates import SurrogateSource
 from textattack_ext.validity import Gates

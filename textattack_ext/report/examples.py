@@ -7,15 +7,18 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
+from textattack_ext.report.wording import ratio
+from textattack_ext.results.judgement import Judgement
 from textattack_ext.results.records import Record, fields_of
 from textattack_ext.results.summary import predicted_class
 
 _TOKEN = re.compile(r"\w+|\s+|.", re.DOTALL)
+_VERDICTS = {True: "label kept", False: "label changed", None: ""}
 # Text, whether it changed, and its weight from -1 to 1.
 Piece = tuple[str, bool, float]
 
 
-def example_view(record: Record, classes: Sequence[str]) -> dict[str, Any]:
+def example_view(record: Record, classes: Sequence[str], judgement: Judgement) -> dict[str, Any]:
     old, new = fields_of(record.original), fields_of(record.adversarial or record.original)
     largest = max((abs(weight) for _, _, weight in record.word_weights), default=0) or 1
     fields, offset = [], 0
@@ -36,6 +39,13 @@ def example_view(record: Record, classes: Sequence[str]) -> dict[str, Any]:
             }
         )
         offset += len(text) + 1
+    perplexity = judgement.perplexity_ratio(record)
+    remarks = [
+        perplexity and f"perplexity {ratio(perplexity)}",
+        ", ".join(dict.fromkeys(swap["source"] for swap in record.swaps)),
+        record.reason,
+        *record.notes,
+    ]
     return {
         "attack": record.attack,
         "id": record.example_id,
@@ -46,7 +56,8 @@ def example_view(record: Record, classes: Sequence[str]) -> dict[str, Any]:
         "before": _answer(record.original_probabilities, classes),
         "after": _answer(record.adversarial_probabilities, classes),
         "gates": {gate: round(score, 2) for gate, score in record.gates.items()},
-        "remarks": [remark for remark in (record.reason, *record.notes) if remark],
+        "judge": _VERDICTS[judgement.keeps_label(record, record.adversarial or "")],
+        "remarks": [remark for remark in remarks if remark],
     }
 
 

@@ -2,24 +2,31 @@
 
 import csv
 import json
-from collections.abc import Iterator
+import logging
 from pathlib import Path
 from typing import Any
 
 from textattack_ext.errors import InputError
 from textattack_ext.results.folder import RunFolder, replacing
-from textattack_ext.results.records import Record, fields_of
+from textattack_ext.results.records import Record, StoredText, fields_of, successes_of
+
+logger = logging.getLogger(__name__)
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def export(folder: str | Path, out: str | Path, *, overwrite: bool = False) -> int:
-    """Write each distinct success to a CSV, JSON Lines or Parquet file, and return their number."""
+def export(
+    folder: str | Path, out: str | Path, *, overwrite: bool = False, keep_changed: bool = False
+) -> int:
+    """Write each distinct success to a CSV, JSON Lines or Parquet file, and return their number.
+
+    Those whose label the run's judge saw change are left out, unless `keep_changed`.
+    """
     run, out = RunFolder(folder), Path(out).expanduser()
     writers = {".csv": write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}
     if out.suffix.lower() not in writers:
         raise InputError(f"--out must end in one of {', '.join(writers)}, not {out.name}.")
-    if out.resolve() == run.results_file.resolve():
+    if out.resolve() in (run.results_file.resolve(), run.set_aside_file.resolve()):
         raise InputError(f"{out} holds the run's own results. Choose another --out.")
     if out.exists() and not overwrite:
         raise InputError(f"{out} already exists. Choose another --out, or pass --overwrite.")
@@ -27,9 +34,10 @@ def export(folder: str | Path, out: str | Path, *, overwrite: bool = False) -> i
     originals = ["original"] if len(columns) == 1 else [f"original_{name}" for name in columns]
     header = [*columns, "label", *originals, "attack", "example_id"]
     distinct: dict[tuple[Any, ...], list[Any]] = {}
-    for record in run.records():
-        for row in _rows(record):
-            distinct.setdefault(tuple(row[: len(columns) + 1]), row)
+    for record, text in _successes(run, keep_changed):
+        fields = [*fields_of(text).values(), record.file_label]
+        about = [*fields_of(record.original).values(), record.attack, record.example_id]
+        distinct.setdefault(tuple(fields), fields + about)
     rows = list(distinct.values())
     if all(row[len(columns)].removeprefix("-").isdecimal() for row in rows):
         for row in rows:
@@ -40,16 +48,20 @@ def export(folder: str | Path, out: str | Path, *, overwrite: bool = False) -> i
     return len(rows)
 
 
-def _rows(record: Record) -> Iterator[list[Any]]:
-    if record.adversarial is not None:
-        about = [
-            record.file_label,
-            *fields_of(record.original).values(),
-            record.attack,
-            record.example_id,
-        ]
-        for text in (record.adversarial, *record.further_successes):
-            yield [*fields_of(text).values(), *about]
+def _successes(run: RunFolder, keep_changed: bool) -> list[tuple[Record, StoredText]]:
+    records = list(run.records())
+    found = [(record, text) for record in records for text in successes_of(record)]
+    if keep_changed or not found:
+        return found
+    judgement = run.judgement()
+    if why := judgement.why_no_rate(records):
+        logger.warning("Some of these texts may have changed their label. %s", why)
+    if not judgement.is_accurate(records):
+        return found
+    kept = [pair for pair in found if judgement.keeps_label(*pair) is not False]
+    if changed := len(found) - len(kept):
+        logger.warning("Left out %d whose label the judge saw change (--keep-changed).", changed)
+    return kept
 
 
 def write_csv(

@@ -1,5 +1,6 @@
 """`summary.json` and `report.html`, from a run's rows."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import jinja2
@@ -25,17 +26,19 @@ def report(folder: str | Path) -> Summary:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    templates.filters |= {
-        f.__name__: f for f in (wording.percent, wording.number, wording.count, wording.interval)
-    }
+    filters = wording.percent, wording.number, wording.count, wording.interval, wording.ratio
+    templates.filters |= {function.__name__: function for function in filters}
+    # An inaccurate judge's opinion of a single row would mislead.
+    trusted = judgement if judgement.is_accurate(records) else replace(judgement, labels={})
     page = templates.get_template("report.html").stream(
         summary=summary,
         finding=wording.finding(summary),
+        about_judge=wording.about_judge(summary),
         problems=problems(summary),
         compared=wording.compared(summary),
         all_attacks=wording.ALL_ATTACKS,
         curves=budget_curves(summary),
-        examples=(example_view(record, summary["classes"]) for record in records),
+        examples=(example_view(record, summary["classes"], trusted) for record in records),
     )
     with replacing(run.report_file) as temporary:
         page.dump(str(temporary), encoding="utf-8", errors="replace")

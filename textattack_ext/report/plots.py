@@ -1,6 +1,8 @@
 """Success against the victim budget, as inline SVG."""
 
 import io
+from collections.abc import Iterable
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -19,25 +21,15 @@ def budget_curves(summary: Summary) -> str:
     # A fixed salt makes the same run give the same page; names are text, not mathematics.
     with matplotlib.rc_context({"svg.hashsalt": "report", "text.parse_math": False}):
         figure = Figure(figsize=(10, 3.4), layout="constrained")
-        axes = figure.subplots()
-        lines = []
-        for index, row in enumerate(attacks.values()):
-            points = [(0, 0.0), *row["curve"], (budget, row["success_rate"])]
-            style, colour = divmod(index, len(_COLOURS))
-            lines += axes.step(
-                *zip(*points, strict=True),
-                where="post",
-                color=_COLOURS[colour],
-                linestyle=_DASHES[style % len(_DASHES)],
-                linewidth=2,
-            )
-        highest = max((row["success_rate"] for row in attacks.values()), default=0)
-        axes.set(xlabel="Victim queries", ylabel="Success rate", xlim=(0, budget))
-        axes.set_ylim(0, max(0.1, 1.05 * highest))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(axis="y", alpha=0.25)
+        judged = {name: row["judged"] for name, row in attacks.items() if row["judged"]}
+        panels = {"Judged success": judged} if judged else {}
+        panels["Raw success"] = attacks
+        grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        for axes, (title, rows) in zip(grid, panels.items(), strict=True):
+            lines = draw_curves(axes, rows.values(), budget)
+            axes.set_ylabel(title)
+        rates = [row["success_rate"] or 0 for rows in panels.values() for row in rows.values()]
+        axes.set_ylim(0, max([0.1, *(1.05 * rate for rate in rates)]))
         labels = [name if len(name) <= 45 else f"{name[:22]}…{name[-22:]}" for name in attacks]
         if lines:
             figure.legend(lines, labels, loc="outside right upper", frameon=False)
@@ -46,3 +38,24 @@ def budget_curves(summary: Summary) -> str:
             svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
         )
     return svg.getvalue()[svg.getvalue().index("<svg") :]
+
+
+def draw_curves(axes: Any, rows: Iterable[dict[str, Any]], budget: int) -> list[Any]:
+    """A step line for each row of a summary."""
+    lines = []
+    for index, row in enumerate(rows):
+        points = [(0, 0.0), *row["curve"], (budget, row["success_rate"] or 0)]
+        style, colour = divmod(index, len(_COLOURS))
+        lines += axes.step(
+            *zip(*points, strict=True),
+            where="post",
+            color=_COLOURS[colour],
+            linestyle=_DASHES[style % len(_DASHES)],
+            linewidth=2,
+        )
+    axes.set(xlabel="Victim queries", xlim=(0, budget))
+    axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", alpha=0.25)
+    return lines

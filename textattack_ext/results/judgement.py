@@ -57,7 +57,9 @@ class Judgement:
 
     def keeps_label(self, record: Record, text: StoredText) -> bool | None:
         """None where the judge misreads the original, or has not read both."""
-        return self._reads_label(record, text) if self._reads_label(record, record.original) else None
+        return (
+            self._reads_label(record, text) if self._reads_label(record, record.original) else None
+        )
 
     def counted(self, records: Iterable[Record]) -> list[Record]:
         """The rows whose original the judge reads, with a success that changed it as a failure."""

@@ -26,7 +26,7 @@ def repeated_changes(records: Iterable[Record], classes: Sequence[str]) -> list[
             for old in by_old:
                 del exact[old, new]
             exact[" | ".join(sorted(by_old)), new] = [r for own in by_old.values() for r in own]
-    found = [
+    found: list[dict[str, Any]] = [
         {
             "old": old,
             "new": new,

@@ -11,7 +11,7 @@ from textattack_ext.results.records import Record
 
 Summary = dict[str, Any]
 _NOT_COPIED = ("clean", "notes", "training_queries", "replaced_searches")
-_JUDGED_FIGURES = ("attacked", "successes", "success_rate", "success_interval", "curve")
+_JUDGED_FIGURES = ("attacked", "successes", "success_rate", "success_interval", "by_class", "curve")
 
 
 def summarise(manifest: dict[str, Any], records: Sequence[Record], judgement: Judgement) -> Summary:
