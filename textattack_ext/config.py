@@ -1,6 +1,7 @@
 """Frozen settings, and the models that the defaults and the papers use."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,10 @@ class SurrogateSpec:
     prompt: str | None = None
     # The model's classes in its own order, where its config does not name them.
     classes: tuple[str, ...] | None = None
+    # Where `model` is a labelled file to fit on: how to read it.
+    text_columns: Sequence[str] = ()
+    label_column: str | None = None
+    label_map: Mapping[str, str] | None = None
 
 
 _POLAR = ("negative", "positive")

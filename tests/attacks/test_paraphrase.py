@@ -85,3 +85,9 @@ def test_each_decoder_gives_distinct_candidates_with_textattacks_bookkeeping(bui
         assert len(text.attack_attrs["original_index_map"]) == original.num_words
         assert set() < text.attack_attrs["newly_modified_indices"] <= set(range(text.num_words))
         assert text.attack_attrs["label_names"] == ["no", "yes"]
+
+
+def test_keep_all_stops_at_the_budget_with_what_it_has(build):
+    options = {"policy": ScriptedPolicy(), "keep_all": True}
+    attack = build("rl-paraphrase", CountingVictim({"The": 1, "film": 1}, -1.5), 2, **options)
+    assert attack.attack(TEXT, 1).details["successes"] == ["This film is good."]

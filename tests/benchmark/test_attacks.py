@@ -151,7 +151,7 @@ def test_training_queries_stand_beside_the_attacks_own(run, capsys):
 def as_released(folder, version):
     """Take out what later formats added."""
     manifest = json.loads((folder / "run.json").read_text())
-    later = ["models_used", "replaced_searches"]
+    later = ["models_used", "begun_in_format_2"]
     for key in later + ["recipe_defaults", "training_queries"] * (version == 1):
         del manifest[key]
     (folder / "run.json").write_text(json.dumps(manifest | {"format_version": version}))

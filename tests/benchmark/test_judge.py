@@ -18,6 +18,9 @@ def fair(texts):
 
 def harsh(texts):
     return [0.7 if "good" in text else 0.1 for text in texts]
+
+def short_sighted(texts):
+    return [0.99 if "good" in text.split(" ", 300)[:300][-1] else 0.4 for text in texts]
 """
 
 
@@ -65,3 +68,12 @@ def test_a_judge_must_be_independent_and_is_checked_before_any_attack(
     with pytest.raises(InputError, match=cause):
         run(model("victim"), judge=model(name), **options)
     assert not (tmp_path / "out/results.jsonl").exists()
+
+
+def test_the_judge_reads_all_of_a_long_text(run, model, write_data):
+    text = "We went there. " * 200 + "The film is good."
+    options = {"attacks": "shared-iga", "judge": model("short_sighted")}
+    summary = run(model("victim"), write_data([(text, 1)]), classes=CLASSES, **options).summary
+    assert summary["judge"]["clean_accuracy"]["rate"] == 1
+    assert summary["all_attacks"]["judged"]["label_kept"]["of"] == 1
+    assert summary["all_attacks"]["judged"]["successes"] == 0

@@ -15,8 +15,9 @@ from textattack_ext import components, recipes
 from textattack_ext.benchmark.meter import MeteredVictim
 from textattack_ext.benchmark.names import split_options
 from textattack_ext.benchmark.settings import BenchmarkSettings
-from textattack_ext.config import gate_settings
+from textattack_ext.config import SurrogateSpec, gate_settings
 from textattack_ext.errors import InputError
+from textattack_ext.models.fitted import names_data_file
 from textattack_ext.models.victims import load_from_python_file, local_path, names_python_file
 from textattack_ext.plugin.registry import RECIPES
 from textattack_ext.validity import Gates
@@ -58,7 +59,14 @@ def build_attack(
             defaults["gates"] = gates
         elif gate_settings(**own_gates) != gates.settings:
             logger.warning("%s: its own gate options apply on top of the run's gates.", attack)
-    built = builder(victim, **defaults | options)
+    options = defaults | options
+    if "shared" in parameters and (given := options.get("surrogates")):
+        reading = settings.text_columns, settings.label_column, settings.label_map
+        options["surrogates"] = [
+            SurrogateSpec(source, None, None, *reading) if names_data_file(source) else source
+            for source in (given if isinstance(given, list | tuple) else [given])
+        ]
+    built = builder(victim, **options)
     if not isinstance(built, Attack):
         raise InputError(f"{name} returned a {type(built).__name__}, not an Attack.")
 

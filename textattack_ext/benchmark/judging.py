@@ -12,13 +12,13 @@ from textattack_ext.alignment import changed_fields
 from textattack_ext.benchmark import provenance
 from textattack_ext.config import DEFAULT_JUDGE, SurrogateSpec
 from textattack_ext.data import Text
-from textattack_ext.data.labels import are_named
+from textattack_ext.data.labels import are_named, class_key
 from textattack_ext.errors import InputError, first_line
 from textattack_ext.models.digests import digest
 from textattack_ext.models.language_model import LanguageModel
-from textattack_ext.models.outputs import log_odds
-from textattack_ext.models.surrogates import Surrogate, load_surrogate
-from textattack_ext.models.victims import local_path, same_model
+from textattack_ext.models.outputs import answer_alike
+from textattack_ext.models.surrogates import Surrogate, answers_in_words, load_surrogate
+from textattack_ext.models.victims import local_path, names_python_file, same_model
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.judgement import Judgement, pair_id
 from textattack_ext.results.records import Record, StoredText, fields_of, successes_of, text_id
@@ -27,6 +27,9 @@ logger = logging.getLogger(__name__)
 
 _TEXTS_BETWEEN_SAVES = 128
 _ANSWERS_COMPARED = 3
+# About 400 tokens.
+_WORDS_AT_A_TIME = 280
+_SENTIMENTS = {"negative", "neutral", "positive"}
 
 Item = TypeVar("Item")
 
@@ -58,26 +61,58 @@ def judge_run(folder: RunFolder, model: str | None, progress: bool) -> None:
 
 def load_judge(name: str, manifest: dict[str, Any], clean: list[tuple[Text, Any]]) -> Surrogate:
     """`clean` has texts with the victim's probabilities, where it gave any."""
-    classes = manifest["classes"]
-    if any(same_model(name, used) for used in manifest["models_used"]):
+    classes, settings = manifest["classes"], manifest["settings"]
+    if _took_part(name, manifest):
         raise InputError(
             f"{name} took part in this run or in its policy's training, so it cannot judge it. "
             "Name another model with --judge."
         )
-    if name == DEFAULT_JUDGE and not are_named(classes):
+    prompted = name == DEFAULT_JUDGE or answers_in_words(name, "--judge")
+    if prompted and not are_named(classes):
         raise InputError(
-            "The default judge answers by class name. Name the classes with --classes, or a "
+            f"The judge {name} answers by class name. Name the classes with --classes, or a "
             "classifier with --judge."
         )
-    if (judge := load_surrogate(SurrogateSpec(name), classes, "--judge")) is None:
+    reading = {key: settings[key] for key in ("text_columns", "label_column", "label_map")}
+    spec = SurrogateSpec(name, _prompt(classes) if prompted else None, **reading)
+    if (judge := load_surrogate(spec, classes, "--judge")) is None:
         raise InputError(f"--judge {name} lacks some of the classes {', '.join(classes)}.")
     # A copy of the victim, or the victim behind a function, shows itself by its answers.
     answers = dict([pair for pair in clean if isinstance(pair[1], list)][:_ANSWERS_COMPARED])
-    if answers and not manifest["labels_only"]:
-        own, victims = judge(list(answers)), np.array(list(answers.values()))
-        if np.allclose(log_odds(own), log_odds(victims), rtol=0, atol=1e-3):
-            raise InputError(f"{name} answers just as the victim. Name another --judge.")
+    if answers and answer_alike(judge(list(answers)), np.array(list(answers.values()))):
+        raise InputError(f"{name} answers just as the victim. Name another --judge.")
     return judge
+
+
+def _took_part(name: str, manifest: dict[str, Any]) -> bool:
+    if any(
+        same_model(name, used) for used in (*manifest["models_used"], manifest["settings"]["data"])
+    ):
+        return True
+    # A folder may have moved since. One Python file, though, can hold several models.
+    path = None if names_python_file(name) else local_path(name)
+    return path is not None and digest(path) in manifest["digests"].values()
+
+
+def _prompt(classes: Sequence[str]) -> str:
+    names = [class_key(name) for name in classes]
+    question = "What is the sentiment of" if set(names) <= _SENTIMENTS else "Which class is"
+    return f"{{text}}\n{question} this text: {', '.join(names[:-1])} or {names[-1]}?"
+
+
+def _labels(judge: Surrogate, texts: list[Text]) -> list[int]:
+    """A long text is read in equal parts, so that no change lies beyond the judge's window."""
+    parts = [_parts(text) for text in texts]
+    scores = np.log(judge([part for own in parts for part in own]).clip(min=1e-12))
+    starts = np.cumsum([0, *map(len, parts[:-1])])
+    return np.add.reduceat(scores, starts).argmax(axis=1).tolist()
+
+
+def _parts(text: Text) -> list[Text]:
+    if not isinstance(text, str) or len(words := text.split(" ")) <= _WORDS_AT_A_TIME:
+        return [text]
+    size = math.ceil(len(words) / math.ceil(len(words) / _WORDS_AT_A_TIME))
+    return [" ".join(words[start : start + size]) for start in range(0, len(words), size)]
 
 
 def _read(
@@ -89,8 +124,8 @@ def _read(
 ) -> None:
     unread = {key: text for text in texts if (key := text_id(text)) not in judgement.labels}
     for keys in _chunks(list(unread), "judging", progress):
-        labels = judge([_model_input(unread[key]) for key in keys]).argmax(axis=1)
-        judgement.labels.update(zip(keys, labels.tolist(), strict=True))
+        labels = _labels(judge, [_model_input(unread[key]) for key in keys])
+        judgement.labels.update(zip(keys, labels, strict=True))
         folder.save_judgement(judgement)
 
 

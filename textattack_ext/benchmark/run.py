@@ -16,7 +16,7 @@ from textattack_ext.benchmark.meter import MeteredVictim
 from textattack_ext.benchmark.rows import RowMaker
 from textattack_ext.benchmark.sample import Sample, draw_sample
 from textattack_ext.benchmark.settings import BenchmarkSettings
-from textattack_ext.components import CheckedAttack
+from textattack_ext.components import CheckedAttack, GenerativeSearch, GreyBoxSearch
 from textattack_ext.components.constraints import protected_columns
 from textattack_ext.config import NO_JUDGE, SurrogateSpec
 from textattack_ext.data import Table
@@ -58,12 +58,13 @@ def run(
         revisions = provenance.model_revisions(names)
         if earlier:
             provenance.refuse_changes(earlier, {"models": revisions}, folder.path)
+        begun = earlier["begun_in_format_2"] if earlier else []
         manifest = {
             "format_version": FORMAT_VERSION,
             **identity,
             "models": revisions,
             "models_used": _models_used(settings, attacks, classes, earlier),
-            "replaced_searches": [],
+            "begun_in_format_2": [name for name in begun if name in not_started],
             "versions": provenance.versions(),
             "classes": classes,
             "columns": sample.data.columns,
@@ -91,17 +92,24 @@ def run(
             clean = [(example.text, sample.clean[example.id]) for example in sample.examples]
             load_judge(str(settings.judge), manifest, clean)
         if earlier:
-            manifest["notes"] |= _settle_replaced_searches(earlier, folder)
+            manifest["notes"] |= _settle_replaced_searches(earlier, attacks, folder)
         write_json(folder.manifest_file, manifest)
         maker = RowMaker(victim, gates, table.columns, unseen)
         _attack_all(attacks, sample, maker, folder, progress)
 
 
-def _settle_replaced_searches(earlier: dict[str, Any], folder: RunFolder) -> dict[str, list[str]]:
+def _settle_replaced_searches(
+    earlier: dict[str, Any], attacks: Mapping[str, CheckedAttack], folder: RunFolder
+) -> dict[str, list[str]]:
     """Rows of two searches never share a rate. Returns the notes of the attacks that are done."""
     rows = Counter(record.attack for record in folder.records() if record.outcome != "error")
-    total = len(earlier["clean"])
-    if unfinished := [name for name in earlier["replaced_searches"] if 0 < rows[name] < total]:
+    total, classes = len(earlier["clean"]), tuple(earlier["classes"])
+    unfinished = [
+        name
+        for name in earlier["begun_in_format_2"]
+        if 0 < rows[name] < total and name in attacks and _learns(attacks[name], classes)
+    ]
+    if unfinished:
         logger.warning(
             "%s was begun with an earlier search, and starts again. Its rows move to %s.",
             ", ".join(unfinished),
@@ -109,6 +117,14 @@ def _settle_replaced_searches(earlier: dict[str, Any], folder: RunFolder) -> dic
         )
         folder.set_aside(unfinished)
     return {name: notes for name, notes in earlier["notes"].items() if rows[name] == total}
+
+
+def _learns(attack: CheckedAttack, classes: tuple[str, ...]) -> bool:
+    """Whether its search is one of those that came with format 3."""
+    search = attack.search_method
+    if isinstance(search, GreyBoxSearch):
+        return search.mode != "paper" or not _surrogate_names(attack, classes)
+    return isinstance(search, GenerativeSearch) and search.feedback
 
 
 def _models_used(

@@ -18,7 +18,7 @@ from textattack_ext.data import Text
 from textattack_ext.data.labels import are_named, checked_classes, unnamed_classes
 from textattack_ext.errors import InputError
 from textattack_ext.models import surrogates as stand_ins
-from textattack_ext.models.outputs import log_odds
+from textattack_ext.models.outputs import answer_alike, log_odds
 from textattack_ext.models.victims import same_model
 
 
@@ -111,8 +111,8 @@ class SurrogateEnsembleGoal(VictimGoal):
         if not self.surrogates:
             hint = "" if are_named(classes) else " Name the classes with classes=[...]."
             self._say(
-                f"No surrogate fits the victim's classes ({', '.join(classes)}), so words are "
-                f"ranked on the victim itself, within the query budget.{hint}"
+                f"No surrogate fits the victim's classes ({', '.join(classes)}), so the victim "
+                f"alone guides the search, within the query budget.{hint}"
             )
         return result, search_over
 
@@ -182,15 +182,12 @@ class SurrogateEnsembleGoal(VictimGoal):
     def _is_victim(self, surrogate: stand_ins.Surrogate, result: Any) -> bool:
         """Recognise the victim by its answer, whatever name, folder or function it hides behind."""
         answer = surrogate([result.attacked_text.tokenizer_input])[0]
-        # Any two models that give bare labels, and are right, answer alike.
-        same = answer.max() < 1 and np.allclose(
-            log_odds(answer), log_odds(result.raw_output), rtol=0, atol=1e-3
-        )
+        same = answer_alike(answer, result.raw_output)
         if same:
             self._say(
                 f"The surrogate {surrogate.name} answers just as the victim, and is left out."
             )
-        return bool(same)
+        return same
 
     def _say(self, message: str) -> None:
         if message not in self._said:

@@ -28,6 +28,8 @@ _PAPER_BEAM = 8
 _EXPLAINER_SHARE = 1 / 4
 # The default mode looks up this many words, or one for every two queries if that is more.
 _FEWEST_WORDS = 16
+# The belief's memory grows with the square of this.
+_MOST_SWAPS = 1500
 
 
 class GreyBoxRun:
@@ -62,8 +64,7 @@ class GreyBoxRun:
         limit = None if self.has_surrogates else int(self._ledger.left * share)
         weights = explainer(len(words), score, max_samples=limit, seed=np.random.randint(2**31))
         self._weights = dict(zip(words, map(float, weights), strict=True))
-        # Words against the true class count too: a swap can make them stronger.
-        self._waiting = sorted(words, key=lambda i: -max(self._weights[i], -self._weights[i] / 2))
+        self._waiting = _by_weight(self._weights)
         self._waiting += [index for index in allowed if index not in self._weights]
 
     def vote_and_transfer(self, max_swaps: int) -> None:
@@ -88,14 +89,14 @@ class GreyBoxRun:
     def follow_victim(self, max_swaps: int, *, asides: bool) -> None:
         """Start from the surrogates' view of single swaps, and go on from the victim's answers."""
         importance = self._importance()
-        words = sorted(importance, key=lambda i: -max(importance[i], -importance[i] / 2))
+        words = _by_weight(importance)
         swaps = [
             swap
             for swap in self._space.swaps_at(words[: max(_FEWEST_WORDS, self._ledger.left // 2)])
             # Stressing a word that speaks against the true class could really change the label.
-            if importance[swap.position] > 0 or swap.source != INTENSIFIER
-        ]
-        phrases = self._likeliest_asides(words[0]) if asides else []
+            if self._weights.get(swap.position, 0) > 0 or swap.source != INTENSIFIER
+        ][:_MOST_SWAPS]
+        phrases = self._likeliest_asides(words[0]) if asides and words else []
         self._gains, swaps = dict.fromkeys(swaps, 0.0), swaps + phrases
         opinions = np.zeros((len(swaps), 0))
         if self.has_surrogates and swaps:
@@ -116,7 +117,8 @@ class GreyBoxRun:
             if ledger.over:
                 return
             current = ledger.best.attacked_text
-            disguised = lookalike(current, indices_to_modify=[index])
+            moved = int(current.attack_attrs["original_index_map"][index])
+            disguised = lookalike(current, indices_to_modify=[moved] if moved >= 0 else [])
             valid = self._search.filter_transformations(disguised, current, ledger.original)
             for text in valid[:2]:
                 text.attack_attrs["homoglyphs"] = True
@@ -189,3 +191,8 @@ class GreyBoxRun:
         return sorted(
             candidates, key=lambda s: (not self._votes[s].carried, self._votes[s].support)
         )
+
+
+def _by_weight(weights: dict[int, float]) -> list[int]:
+    """Words against the true class count too: a swap can make them stronger."""
+    return sorted(weights, key=lambda index: -max(weights[index], -weights[index] / 2))

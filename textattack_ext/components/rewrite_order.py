@@ -36,7 +36,7 @@ def likeliest_first(
     belief = Belief(traits, _opinions(goal, current, candidates), hunches, gap)
     waiting = list(range(len(candidates)))
     valid: dict[int, bool] = {}
-    while waiting:
+    while waiting and ledger.left:
         promise = belief.expected + _OPTIMISM * belief.uncertainty
         waiting.sort(key=lambda row: -promise[row])
         if waiting[0] not in valid:

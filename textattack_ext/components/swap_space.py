@@ -40,6 +40,7 @@ class SwapSpace:
         self._attack = search.get_transformations.__self__
         self._original = original
         self._shared = [c for c in self._attack.constraints if isinstance(c, SharedConstraints)]
+        self._others = [c for c in self._attack.constraints if c not in self._shared]
         self.positions: list[int] = sorted(self._attack.get_indices_to_order(original)[1])
         self.max_growth = min(
             (c.gates.settings.max_length_difference for c in self._shared), default=math.inf
@@ -64,6 +65,8 @@ class SwapSpace:
 
     def asides_near(self, position: int) -> list[Swap]:
         """Each stock phrase, at either end of the sentence that holds this word."""
+        if self._others:
+            return []  # stock constraints compare word for word, and fail on an added one
         start, end = self._sentences[position]
         sentence = self._original.text[start:end]
         words = self._original.words_in((start, end))
@@ -79,7 +82,7 @@ class SwapSpace:
     def valid(self, candidates: Sequence[Swaps]) -> list[Swaps]:
         """Those that all of the attack's constraints allow, in the same order."""
         unknown = [s for s in candidates if s not in self._texts and s not in self._refused]
-        steps = {s: step for s in unknown if (step := self._last_step(s))}
+        steps = {s: step for s in unknown if self._each_passes(s) and (step := self._last_step(s))}
         # Judging them in one batch fills the gates' cache for the one-by-one filter below.
         for constraint in self._shared:
             constraint.verdicts([text for _, text in steps.values()], self._original)
@@ -111,6 +114,8 @@ class SwapSpace:
 
     def describe(self, text: ExactText) -> list[dict[str, str]]:
         """The swaps that made a valid text, each with its source."""
+        while text.attack_attrs.get("homoglyphs"):
+            text = text.attack_attrs["previous_attacked_text"]
         swaps = next((swaps for swaps, own in self._texts.items() if own == text), ())
         return [
             {"old": self._original.text[slice(*s.span)], "new": s.text, "source": s.source}
@@ -131,6 +136,11 @@ class SwapSpace:
         )
         source = getattr(maker, "source", type(maker).__name__)
         return Swap(spans[position], word, position, source, word.lower())
+
+    def _each_passes(self, swaps: Swaps) -> bool:
+        """A stock constraint sees only the last step, so it must also see each swap alone."""
+        singles = [frozenset([swap]) for swap in sorted(swaps)]
+        return not self._others or len(swaps) == 1 or self.valid(singles) == singles
 
     def _last_step(self, swaps: Swaps) -> tuple[ExactText, ExactText] | None:
         """The text before and after one of its swaps: some constraints judge only a single step."""

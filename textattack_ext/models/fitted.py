@@ -4,27 +4,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from textattack_ext.config import SurrogateSpec
 from textattack_ext.data import Text, read_table, text_fields
 from textattack_ext.errors import InputError
-from textattack_ext.models.classes import declared_label_map
 
-DATA_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
+
+def names_data_file(name: object) -> bool:
+    return isinstance(name, str) and name.lower().endswith((".csv", ".tsv", ".jsonl", ".parquet"))
 
 
 class FittedOnFile:
     """Logistic regression on words, word pairs and the character runs that unseen words share."""
 
-    def __init__(self, path: str, classes: Sequence[str]) -> None:
+    def __init__(self, spec: SurrogateSpec, classes: Sequence[str]) -> None:
         from sklearn.feature_extraction.text import TfidfVectorizer
         from sklearn.linear_model import LogisticRegression
         from sklearn.pipeline import make_pipeline, make_union
 
-        self.name, self.classes = path, tuple(classes)
-        table = read_table(path)
-        examples = table.labelled(classes, declared_label_map(table, self.classes)).examples
+        self.name, self.classes = spec.model, tuple(classes)
+        table = read_table(spec.model, spec.text_columns, spec.label_column)
+        examples = table.labelled(classes, spec.label_map).examples
         labels = [example.label for example in examples]
         if missing := [name for index, name in enumerate(classes) if index not in labels]:
-            raise InputError(f"{path} has no example of the class {missing[0]}.")
+            raise InputError(f"{spec.model} has no example of the class {missing[0]}.")
         features = make_union(
             TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
             TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 5), sublinear_tf=True),

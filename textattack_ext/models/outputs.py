@@ -90,6 +90,13 @@ def log_odds(probabilities: np.ndarray) -> np.ndarray:
     return np.log(bounded / (1 - bounded))
 
 
+def answer_alike(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two models' probabilities show them to be one model."""
+    # Any two models that give bare labels, and are right, answer alike.
+    graded = first.max(axis=-1).min() < 1
+    return bool(graded and np.allclose(log_odds(first), log_odds(second), rtol=0, atol=1e-3))
+
+
 def _table(outputs: Any, count: int) -> np.ndarray:
     if isinstance(outputs, torch.Tensor):
         outputs = outputs.detach().cpu().double()

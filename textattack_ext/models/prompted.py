@@ -12,14 +12,6 @@ from textattack_ext.errors import InputError
 from textattack_ext.models.batching import batches, tokenize
 from textattack_ext.models.loading import load_model, token_limit
 
-_SENTIMENTS = {"negative", "neutral", "positive"}
-
-
-def class_prompt(classes: Sequence[str]) -> str:
-    """A question that an instruction-tuned model can answer with any of these names."""
-    question = "What is the sentiment of" if set(classes) <= _SENTIMENTS else "Which class is"
-    return f"{{text}}\n{question} this text: {', '.join(classes[:-1])} or {classes[-1]}?"
-
 
 class PromptedClassifier(torch.nn.Module):
     """A class's probability is that of the model answering the prompt with the class's name."""

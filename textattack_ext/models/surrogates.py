@@ -11,10 +11,10 @@ from textattack_ext.data import Text
 from textattack_ext.data.labels import are_indices, are_named, checked_classes, class_key
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier, Predictor
-from textattack_ext.models.fitted import DATA_SUFFIXES, FittedOnFile
+from textattack_ext.models.fitted import FittedOnFile, names_data_file
 from textattack_ext.models.loading import load_config
 from textattack_ext.models.outputs import ScoreReader
-from textattack_ext.models.prompted import PromptedClassifier, class_prompt
+from textattack_ext.models.prompted import PromptedClassifier
 from textattack_ext.models.victims import is_code_or_pickle, load_callable
 
 # A hub id or folder, the fields of a `SurrogateSpec`, or a model that is already loaded.
@@ -83,6 +83,14 @@ def load_surrogate(
     return None if columns is None else Surrogate(name_of(source), predictor, columns)
 
 
+def answers_in_words(model: str, option: str) -> bool:
+    """True for a text-to-text model, which needs a prompt to classify."""
+    if names_data_file(model) or is_code_or_pickle(model):
+        return False
+    config = load_config(model, option)
+    return config.is_encoder_decoder and "Classif" not in str(config.architectures)
+
+
 def _columns(own: Sequence[str], classes: Sequence[str]) -> list[int] | None:
     keys, wanted = [class_key(name) for name in own], [class_key(name) for name in classes]
     if set(wanted) <= set(keys):
@@ -92,16 +100,15 @@ def _columns(own: Sequence[str], classes: Sequence[str]) -> list[int] | None:
 
 def _load_predictor(spec: SurrogateSpec, classes: Sequence[str], option: str) -> Predictor:
     names = spec.classes or tuple(classes)
-    if spec.model.lower().endswith(DATA_SUFFIXES):
-        return FittedOnFile(spec.model, names)
+    if names_data_file(spec.model):
+        return FittedOnFile(spec, names)
     if is_code_or_pickle(spec.model):
         return _Function(spec.model, load_callable(spec.model, option), names)
     prompt, answers = spec.prompt, [class_key(name) for name in names]
-    config = load_config(spec.model, option)
-    if not prompt and config.is_encoder_decoder and "Classif" not in str(config.architectures):
+    if not prompt and answers_in_words(spec.model, option):
         if not are_named(names):
             raise InputError(f"{spec.model} answers by class name, so name the victim's classes.")
-        prompt = class_prompt(answers)
+        prompt = f"{{text}}\nIs this text {' or '.join(answers)}?"
     if prompt:
         return PromptedClassifier.load(spec.model, prompt, answers, option)
     return Classifier.load(spec.model, option)

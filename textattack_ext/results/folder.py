@@ -126,8 +126,7 @@ def _from_version_2(manifest: dict[str, Any]) -> dict[str, Any]:
     return manifest | {
         "recipe_defaults": {"rl-paraphrase": paraphrase},
         "models_used": [settings["victim"], *settings["surrogates"], *manifest["models"]],
-        # No option brings back the search that wrote their rows.
-        "replaced_searches": [a for a in settings["attacks"] if a.startswith("xai-greybox")],
+        "begun_in_format_2": settings["attacks"],
     }
 
 

@@ -10,7 +10,7 @@ from textattack_ext.results.patterns import repeated_changes
 from textattack_ext.results.records import Record
 
 Summary = dict[str, Any]
-_NOT_COPIED = ("clean", "notes", "training_queries", "replaced_searches")
+_NOT_COPIED = ("clean", "notes", "training_queries", "begun_in_format_2")
 _JUDGED_FIGURES = ("attacked", "successes", "success_rate", "success_interval", "by_class", "curve")
 
 
