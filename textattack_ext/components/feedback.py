@@ -20,6 +20,8 @@ _DARING = 0.7
 _WORDS_FIRST = 2
 # Draws in a row that may give nothing new before the search ends.
 _PATIENCE = 30
+# It also ends once a third of the budget, and at least 15 queries, has made this little progress.
+_WINDOWS, _SHORTEST_WINDOW, _LEAST_PROGRESS = 3, 15, 0.3
 # The gates cost several times a query, so a candidate waits for them until it has fooled the
 # victim. This many queries are gated first: the last ones, and those after a refused flip.
 _GATED_FIRST = 9
@@ -43,12 +45,14 @@ class Feedback:
         self._gap = support(ledger.initial)
         self._belief = Belief(traits, opinions, 0.2 + 0.4 * weights, self._gap)
         self._prices = _PRICE_OF_DRIFT * np.array([s.drift for s in swaps])
+        self._supports = [self._gap]
         self._asked: set[Swaps] = set()
         self._too_much: dict[Swap, list[Swaps]] = defaultdict(list)
 
     def run(self, max_swaps: int) -> None:
         ledger, idle, wary = self._ledger, 0, 1
-        while not ledger.over and idle < _PATIENCE:
+        window = max(_SHORTEST_WINDOW, ledger.left // _WINDOWS)
+        while not ledger.over and idle < _PATIENCE and not self._has_stalled(window):
             # Small candidates come first, and a search that repeats itself strays further.
             size = min(max_swaps, 1 + 2 * len(self._asked) + idle // 3)
             daring = _DARING * (bool(self._asked) + idle / 5)
@@ -67,6 +71,14 @@ class Feedback:
                 rest = frozenset(self._valid_part(ranked))
                 if rest and rest not in self._asked and ledger.left and self._ask(rest):
                     self._undo(rest)
+
+    def _has_stalled(self, window: int) -> bool:
+        """Whether the last queries closed only a small part of the gap that is left."""
+        # A victim that has given only one score, as with labels alone, shows no progress to judge.
+        if len(self._supports) <= window + _WORDS_FIRST or len(set(self._supports)) == 1:
+            return False
+        before, now = min(self._supports[:-window]), min(self._supports)
+        return before - now < _LEAST_PROGRESS * now
 
     def _traits(self, swap: Swap, spread: float) -> Traits:
         """An effect comes of the word that goes, the word that comes, and the two in this place."""
@@ -126,6 +138,7 @@ class Feedback:
         """Spend a query, and tell whether it gave a success."""
         self._asked.add(swaps)
         result = self._ledger.peek(self._space.draft(swaps))
+        self._supports.append(support(result))
         if not self._ledger.labels_only:
             self._belief.observe(
                 sorted(map(self._rows.__getitem__, swaps)), self._gap - support(result)

@@ -22,6 +22,9 @@ from textattack_ext.errors import InputError
 from textattack_ext.models.surrogates import SurrogateSource
 from textattack_ext.validity import Gates
 
+# A vote needs three surrogates. As guides, a third costs more time than it finds faults.
+_GUIDES = 2
+
 
 class SharedOptions:
     """Checked before any model loads. Further keywords replace fields of `GateSettings`."""
@@ -50,10 +53,13 @@ def surrogate_goal(
     mode: str,
 ) -> components.SurrogateEnsembleGoal:
     """Without `surrogates`, the preset's; for other classes than theirs, a zero-shot one."""
-    # A zero-shot model is too often wrong for a search that obeys its vote.
-    fallback = ZERO_SHOT_SURROGATE if surrogates is None and mode != "paper" else None
-    if surrogates is None:
+    fallback = None
+    if surrogates is None and mode == "paper":
+        # A zero-shot model is too often wrong for a search that obeys its vote.
         surrogates = SURROGATE_PRESETS[preset]
+    elif surrogates is None:
+        surrogates = SURROGATE_PRESETS[preset][: None if preset == "paper" else _GUIDES]
+        fallback = ZERO_SHOT_SURROGATE
     elif isinstance(surrogates, str) or not isinstance(surrogates, Sequence):
         surrogates = [surrogates]
     return components.SurrogateEnsembleGoal(
