@@ -39,16 +39,17 @@ def test_the_surrogates_choose_the_first_query(build):
 
 
 def test_an_answer_decides_which_candidate_goes_next(build, monkeypatch):
-    rewrites = ["The film is really good.", "The film is very good.", "This film is good."]
-    monkeypatch.setitem(REWRITES, TEXT, [*rewrites, "This film is really good."])
+    both, one = "This film is really good.", "The film is really good."
+    others = [f"The film is {adverb} good." for adverb in ("very", "quite", "truly")]
+    monkeypatch.setitem(REWRITES, TEXT, [both, *others, one])
 
-    def second_query(weight):
+    def turn_of_one(weight):
         victim = CountingVictim({"really": weight}, bias=5)
         build("rl-paraphrase", victim, policy=ScriptedPolicy()).attack(TEXT, 1)
-        return victim.seen[2]
+        assert victim.seen[1] == both
+        return victim.seen.index(one)
 
-    assert "really" in second_query(-3)
-    assert "really" not in second_query(3)
+    assert turn_of_one(-3) < turn_of_one(3)
 
 
 def test_keep_all_keeps_every_success(build):
@@ -61,9 +62,8 @@ def test_keep_all_keeps_every_success(build):
 
 def test_the_most_important_sentence_is_rewritten_in_place(build):
     policy, review = ScriptedPolicy(), "We arrived late.  {}\nThe end!"
-    result = build("rl-paraphrase", CountingVictim({"film": 2}), policy=policy).attack(
-        review.format(TEXT), 1
-    )
+    attack = build("rl-paraphrase", CountingVictim({"film": 2}), policy=policy, feedback=False)
+    result = attack.attack(review.format(TEXT), 1)
     assert policy.asked == [TEXT]
     assert result.perturbed_text() == review.format("The movie is good.")
     assert result.diff_color("file")[1] == review.format("The [[movie]] is good.")
@@ -72,7 +72,7 @@ def test_the_most_important_sentence_is_rewritten_in_place(build):
 @pytest.mark.parametrize("rounds", [1, 2])
 def test_a_further_round_rewrites_the_best_candidate_again(build, rounds):
     policy, victim = ScriptedPolicy(), CountingVictim({"film": 1}, bias=1)
-    build("rl-paraphrase", victim, policy=policy, rounds=rounds).attack(TEXT, 1)
+    build("rl-paraphrase", victim, policy=policy, rounds=rounds, feedback=False).attack(TEXT, 1)
     assert policy.asked == [TEXT, "The movie is good."][:rounds]
 
 
@@ -90,4 +90,5 @@ def test_each_decoder_gives_distinct_candidates_with_textattacks_bookkeeping(bui
 def test_keep_all_stops_at_the_budget_with_what_it_has(build):
     options = {"policy": ScriptedPolicy(), "keep_all": True}
     attack = build("rl-paraphrase", CountingVictim({"The": 1, "film": 1}, -1.5), 2, **options)
-    assert attack.attack(TEXT, 1).details["successes"] == ["This film is good."]
+    result = attack.attack(TEXT, 1)
+    assert (len(result.details["successes"]), result.num_queries) == (1, 2)

@@ -22,6 +22,10 @@ MARKED_UP = [
 ]
 
 
+def swaps_only(recipe):
+    return {"additions": False} if recipe == "xai-greybox" else {}
+
+
 def candidates(attack, text):
     """Everything that the transformation offers, before the gates thin it out."""
     found = attack.transformation(ExactText(text), attack.pre_transformation_constraints)
@@ -53,7 +57,7 @@ def test_every_text_gets_an_outcome_and_the_stock_loggers_go_on(build, recipe, t
 
 @pytest.mark.parametrize("recipe", WORD_SWAPS)
 def test_a_swap_changes_one_whole_word_and_nothing_else(build, recipe):
-    attack = build(recipe, stubborn())
+    attack = build(recipe, stubborn(), **swaps_only(recipe))
     # Brackets mark the words that may change.
     for marked in [
         "I {can't} {call} it '{good}' or {well-made}",
@@ -84,7 +88,7 @@ def test_a_swap_changes_one_whole_word_and_nothing_else(build, recipe):
 
 @pytest.mark.parametrize("recipe", WORD_SWAPS)
 def test_case_is_kept_and_stop_words_match_in_any_case(build, recipe):
-    attack = build(recipe, stubborn())
+    attack = build(recipe, stubborn(), **swaps_only(recipe))
     found = [text.split() for text in candidates(attack, "Terrible acting ruins GREAT films")]
     assert all(
         first.istitle() and fourth.isupper() and last.islower()
@@ -128,7 +132,7 @@ def test_a_5000_word_review_costs_what_the_budget_allows(build, recipe, monkeypa
     built, edited = [], ExactText.edited
     monkeypatch.setattr(ExactText, "edited", lambda *args: built.append(1) or edited(*args))
     victim = stubborn()
-    result = build(recipe, victim, 10).attack(review, 1)
+    result = build(recipe, victim, 10, **swaps_only(recipe)).attack(review, 1)
     assert 1 < len(victim.seen) <= result.num_queries <= 10
     assert len(built) < 200
     assert len(result.perturbed_text()) == pytest.approx(len(review), abs=100)

@@ -26,7 +26,6 @@ _STRESSING = {
 _OF_DEGREE = {*_STRESSING, "as", "how", "least", "less", "more", "most", "so", "too"}
 # An adjective takes an intensifier if the masked LM expects one among this many words.
 _EXPECTED_WORDS = 12
-_REACH_OF_A_NEGATION = 4
 _DRIFT = 0.25
 
 
@@ -71,7 +70,8 @@ def _stresses_next_word(slot: Slot) -> bool:
 
 def _is_plain(slot: Slot) -> bool:
     """In lower case, and not negated: `not terribly good` says less than `not good`."""
-    before = _words_before(slot)[-_REACH_OF_A_NEGATION:]
+    clause = re.split(r"[,.;:!?]|\bbut\b", slot.before)[-1]
+    before = _words_before(slot._replace(before=clause))
     return slot.word.islower() and not any(w in NEGATIONS or w.endswith("n't") for w in before)
 
 

@@ -230,6 +230,7 @@ def is_offensive(word: str) -> bool:
     if _UNMARKED_OBSCENITIES.search(word):
         return True
     senses = [sense for part in _PARTS_OF_SPEECH for sense in _senses(word, part)]
+    senses = senses or [sense for _, _, own in _readings(word) for sense in own]  # if inflected
     usages = [{usage.name() for usage in sense.synset().usage_domains()} for sense in senses]
     return 2 * sum(bool(_OFFENSIVE_USAGES & own) for own in usages) >= len(senses)
 
