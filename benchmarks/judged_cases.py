@@ -1,5 +1,6 @@
 """The victims, data and budgets of the judged benchmark. Paths are within its work folder."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from textattack_ext.benchmark import BenchmarkSettings
 
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 BASELINES = ("shared-textfooler", "shared-bae", "shared-iga")
+OURS = ("xai-greybox", "rl-paraphrase")
 
 
 @dataclass(frozen=True)
@@ -74,3 +76,8 @@ def settings(name: str, attack: str, budget: int) -> BenchmarkSettings:
         judge=case.judge,
         synonyms="data/counter_fitted/counterfitted_neighbors.json",
     )
+
+
+def runs() -> Iterator[tuple[str, str, int, int]]:
+    """The case, attack, budget and number of examples of every run."""
+    yield from ()

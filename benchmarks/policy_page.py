@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 from statistics import fmean, median
-from typing import Any
 
 import numpy as np
 from candidate_sets import Row
+from results_page import difference, share, table
 from scipy import stats
 
 from textattack_ext.analysis import describe_candidates
@@ -14,9 +14,8 @@ from textattack_ext.config import DECODERS, GateSettings
 from textattack_ext.models.encoder import load_encoder
 from textattack_ext.models.language_model import LanguageModel
 from textattack_ext.models.loading import read_manifest
-from textattack_ext.report.wording import interval, percent
 from textattack_ext.results.folder import RunFolder
-from textattack_ext.results.statistics import compare_outcomes, proportion
+from textattack_ext.results.statistics import compare_outcomes
 from textattack_ext.training.settings import ESTIMATORS
 
 COMPARISONS = (
@@ -54,7 +53,7 @@ def _gains(rows: dict[str, list[Row]]) -> list[str]:
             names = (data, policy) if key == "paper" else ("", "")
             cells.append([*names, mode, _rate(theirs), _rate(ours), *_difference(ours, theirs)])
     header = ["Data", "Policy", "Mode", "Base model", "Trained", "Gain, points", "McNemar p"]
-    return _table(header, cells)
+    return table(header, cells)
 
 
 def _ablation(rows: dict[str, list[Row]]) -> list[str]:
@@ -67,7 +66,7 @@ def _ablation(rows: dict[str, list[Row]]) -> list[str]:
     ):
         ours = {i: won for i, won in _outcomes(rows["reviews bundled"], key).items() if i in theirs}
         cells.append([name, mode, _rate(theirs), _rate(ours), *_difference(ours, theirs)])
-    return _table(["Against", "Mode", "Its success", "Bundled", "Gain, points", "McNemar p"], cells)
+    return table(["Against", "Mode", "Its success", "Bundled", "Gain, points", "McNemar p"], cells)
 
 
 def _estimators() -> list[str]:
@@ -89,11 +88,11 @@ def _estimators() -> list[str]:
             low, high = stats.ttest_rel(rewards[name], rewards[first]).confidence_interval()
             gap = f"{(low + high) / 2:+.2f} ({low:+.2f} to {high:+.2f})"
         entropy = f"{fmean(row['entropy'] for row in late[name]):.2f}"
-        success = _share(after["successes"], after["examples"])
+        success = share(after["successes"], after["examples"])
         cells.append([name, f"{rewards[name].mean():.2f}", gap, entropy, success])
-    start = ["None: the warm start", "", "", "", _share(before["successes"], before["examples"])]
+    start = ["None: the warm start", "", "", "", share(before["successes"], before["examples"])]
     header = ["Estimator", "Reward a sample", f"Against {first}", "Entropy", "Validation success"]
-    return _table(header, [start, *cells])
+    return table(header, [start, *cells])
 
 
 def _decoders(rows: dict[str, list[Row]]) -> list[str]:
@@ -121,7 +120,7 @@ def _decoders(rows: dict[str, list[Row]]) -> list[str]:
                 ]
             )
     header = ["Decoder", "Policy", "`paper`", "default", "Distinct texts", "Bigrams", "Clusters"]
-    return _table([*header, "Perplexity"], cells)
+    return table([*header, "Perplexity"], cells)
 
 
 def _runs() -> list[str]:
@@ -141,12 +140,12 @@ def _runs() -> list[str]:
         ]
         for name, run in zip(names.values(), map(read_manifest, names), strict=True)
     ]
-    return _table(["Run", "Minutes", "Victim queries", "Surrogate queries", "Kept"], cells)
+    return table(["Run", "Minutes", "Victim queries", "Surrogate queries", "Kept"], cells)
 
 
 def _examples(rows: dict[str, list[Row]]) -> list[str]:
     found = [[row["original"], row["guarded"]] for row in rows["reviews bundled"] if row["guarded"]]
-    return _table(["Original", "Adversarial"], found[:EXAMPLES_SHOWN])
+    return table(["Original", "Adversarial"], found[:EXAMPLES_SHOWN])
 
 
 def _outcomes(rows: list[Row], key: str) -> Outcomes:
@@ -154,22 +153,8 @@ def _outcomes(rows: list[Row], key: str) -> Outcomes:
 
 
 def _rate(outcomes: Outcomes) -> str:
-    return _share(sum(outcomes.values()), len(outcomes))
-
-
-def _share(hits: int, total: int) -> str:
-    share = proportion(hits, total)
-    return f"{hits}/{total}, {percent(share['rate'])} ({interval(share['interval'])})"
+    return share(sum(outcomes.values()), len(outcomes))
 
 
 def _difference(ours: Outcomes, theirs: Outcomes) -> list[str]:
-    test: Any = compare_outcomes(ours, theirs, seed=0)
-    low, high = (100 * bound for bound in test["interval"])
-    return [
-        f"{100 * test['difference']:+.1f} ({low:+.1f} to {high:+.1f})",
-        f"{test['mcnemar_p']:.2g}",
-    ]
-
-
-def _table(header: list[str], cells: list[list[str]]) -> list[str]:
-    return [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *cells)]
+    return difference(compare_outcomes(ours, theirs, seed=0))

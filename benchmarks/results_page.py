@@ -1,6 +1,10 @@
 """Each benchmark script owns the part of docs/results.md between its markers."""
 
 from pathlib import Path
+from typing import Any
+
+from textattack_ext.report.wording import interval, percent
+from textattack_ext.results.statistics import proportion
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "results.md"
 _END = "<!-- end -->\n"
@@ -11,3 +15,21 @@ def write_section(script: str, lines: list[str]) -> None:
     before, _, rest = PAGE.read_text(encoding="utf-8").partition(start)
     figures = "\n".join(lines)
     PAGE.write_text(f"{before}{start}{figures}\n{_END}{rest.partition(_END)[2]}", encoding="utf-8")
+
+
+def share(hits: int, total: int) -> str:
+    part = proportion(hits, total)
+    return f"{hits}/{total}, {percent(part['rate'])} ({interval(part['interval'])})"
+
+
+def difference(test: Any) -> list[str]:
+    """A paired test's difference in points, and its McNemar p."""
+    low, high = (100 * bound for bound in test["interval"])
+    return [
+        f"{100 * test['difference']:+.1f} ({low:+.1f} to {high:+.1f})",
+        f"{test['mcnemar_p']:.2g}",
+    ]
+
+
+def table(header: list[str], cells: list[list[str]]) -> list[str]:
+    return [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *cells)]
