@@ -10,6 +10,11 @@ SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 BASELINES = ("shared-textfooler", "shared-bae", "shared-iga")
 OURS = ("xai-greybox", "rl-paraphrase")
 
+VARIANTS = ("xai-greybox^mode='paper'", "rl-paraphrase^mode='paper'", "xai-greybox^additions=False")
+# Cut to what two CPU cores manage. A smaller sample is the start of the larger one.
+PARAPHRASE_EXAMPLES, VARIANT_EXAMPLES = 80, 30
+SMALLER_SAMPLES: dict[object, int] = {("shared-iga", 48): 30, 500: 8}
+
 
 @dataclass(frozen=True)
 class Case:
@@ -80,4 +85,12 @@ def settings(name: str, attack: str, budget: int) -> BenchmarkSettings:
 
 def runs() -> Iterator[tuple[str, str, int, int]]:
     """The case, attack, budget and number of examples of every run."""
-    yield from ()
+    for name, case in CASES.items():
+        for budget in case.budgets:
+            for attack in ("xai-greybox",) + BASELINES * (name != "labels"):
+                examples = SMALLER_SAMPLES.get((attack, budget), case.examples)
+                yield name, attack, budget, min(examples, SMALLER_SAMPLES.get(budget, examples))
+            if name in ("reviews", "finance"):
+                yield name, "rl-paraphrase", budget, PARAPHRASE_EXAMPLES
+        if name == "reviews":
+            yield from ((name, attack, 48, VARIANT_EXAMPLES) for attack in VARIANTS)
