@@ -12,7 +12,8 @@ CLASSES = ["negative", "positive"]
 
 def main() -> None:
     victim = Classifier.load(VICTIM)
-    attack = XaiGreybox.build(HuggingFaceModelWrapper(victim.model, victim.tokenizer), seed=0)
+    wrapper = HuggingFaceModelWrapper(victim.model, victim.tokenizer)
+    attack = XaiGreybox.build(wrapper, mode="paper", seed=0)
     result = attack.attack(TEXT, CLASSES.index("negative"))
 
     print("LIME weights (log-odds of 'negative', on the surrogates):")

@@ -69,7 +69,7 @@ def test_a_swap_changes_one_whole_word_and_nothing_else(build, recipe):
         "a {great} {film} {电影}{很}{好}",
         "{bad}<br /><br />{film}",
         "{great} <SPLIT> {film}",
-        "{see} [[1]] {bad}",
+        "{see} [[1]] the {great} {film}",
         "=1+1 {great} {film}",
     ]:
         text = marked.replace("{", "").replace("}", "")
@@ -134,5 +134,6 @@ def test_a_5000_word_review_costs_what_the_budget_allows(build, recipe, monkeypa
     victim = stubborn()
     result = build(recipe, victim, 10, **swaps_only(recipe)).attack(review, 1)
     assert 1 < len(victim.seen) <= result.num_queries <= 10
-    assert len(built) < 200
+    # The grey-box search builds up to 8 swaps for each of 16 words, however long the text.
+    assert len(built) < 200 + 8 * 16 * (recipe == "xai-greybox")
     assert len(result.perturbed_text()) == pytest.approx(len(review), abs=100)

@@ -71,9 +71,9 @@ def test_a_judge_must_be_independent_and_is_checked_before_any_attack(
 
 
 def test_the_judge_reads_all_of_a_long_text(run, model, write_data):
-    text = "We went there. " * 200 + "The film is good."
-    options = {"attacks": "shared-iga", "judge": model("short_sighted")}
-    summary = run(model("victim"), write_data([(text, 1)]), classes=CLASSES, **options).summary
+    text = "It is so. " * 200 + "The film is good."
+    options = {"judge": model("short_sighted"), "classes": CLASSES}
+    summary = run(model("victim"), write_data([(text, 1)]), **options).summary
     assert summary["judge"]["clean_accuracy"]["rate"] == 1
     assert summary["all_attacks"]["judged"]["label_kept"]["of"] == 1
     assert summary["all_attacks"]["judged"]["successes"] == 0
