@@ -31,6 +31,8 @@ def build(masked_lm, synonyms):
         if name == "xai-greybox":
             surrogate = WordWeights({"good": 2.5, "great": 2.5, "film": 0.3}, bias=-0.7)
             defaults = {"masked_lm": masked_lm, "surrogates": [surrogate], "classes": CLASSES}
+            # Outside TextAttack's command nothing else seeds the search.
+            defaults["seed"] = 0
         elif name == "rl-paraphrase":
             # Unlike the bundled policy it drops words, which is what fools the test victims.
             defaults = {"policy": policy(), "candidates": 12, "guard": False, "surrogates": []}

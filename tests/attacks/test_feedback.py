@@ -25,13 +25,13 @@ def test_a_misleading_surrogate_is_overruled_and_needless_swaps_are_undone(build
     assert len(victim.seen) == len(set(victim.seen)) == result.num_queries
 
 
-@pytest.mark.parametrize(("word", "source"), [("terribly", "intensifier"), ("crudely", "aside")])
+@pytest.mark.parametrize(("word", "source"), [("genuinely", "intensifier"), ("crudely", "aside")])
 def test_added_wording_is_found_named_and_can_be_ruled_out(build, word, source):
     def run(**options):
         victim = CountingVictim({word: -4, "enjoyable": 1}, bias=1)
-        surrogate = WordWeights({word: -2, "enjoyable": 2}, bias=1)
+        surrogate = WordWeights({word: -3, "enjoyable": 0.5}, bias=1)
         attack = build("xai-greybox", victim, 30, surrogates=[surrogate], **options)
-        return attack.attack("The film is enjoyable from start to end.", 1)
+        return attack.attack("The film is enjoyable.", 1)
 
     assert [swap["source"] for swap in run().details["swaps"]] == [source]
     assert run(additions=False).outcome != "success"

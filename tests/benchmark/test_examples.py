@@ -47,8 +47,9 @@ def test_the_ci_gate_fails_a_weak_model(root, tmp_path):
 def test_the_retraining_loop_fits_again_on_what_it_found(root, tmp_path, write_data, rows, capsys):
     main = runpy.run_path(str(root / "examples/retrain_loop.py"))["main"]
     # A stock phrase that only negative rows have, for the model to learn and the attack to find.
-    rows += [(f"{text[:-1]} to put it crudely.", 0) for text, _ in rows]
-    train, out = write_data(rows * 12), tmp_path / "out"
+    good = [(text, label) for text, label in rows if label]
+    rows += good + [(f"{text[:-1]} to put it crudely.", 0) for text, _ in good]
+    train, out = write_data(rows * 30), tmp_path / "out"
     test = write_data([("The plot is good.", 1), ("The plot is bad.", 0)], name="test.csv")
     options = {"base": "sentence-transformers/all-MiniLM-L6-v2", "learning_rate": 3e-4}
     summaries = main(
