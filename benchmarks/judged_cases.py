@@ -12,8 +12,7 @@ OURS = ("xai-greybox", "rl-paraphrase")
 
 VARIANTS = ("xai-greybox^mode='paper'", "rl-paraphrase^mode='paper'", "xai-greybox^additions=False")
 # Cut to what two CPU cores manage. A smaller sample is the start of the larger one.
-PARAPHRASE_EXAMPLES, VARIANT_EXAMPLES = 80, 30
-SMALLER_SAMPLES: dict[object, int] = {("shared-iga", 48): 30, 500: 8}
+PARAPHRASE_EXAMPLES, FEW_EXAMPLES = 80, 30
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ CASES = {
         judge="trec-judge",
     ),
     "imdb": Case(
-        "IMDB", "imdb.joblib", "data/imdb/test.csv", (48, 500), 50, classes="negative,positive"
+        "IMDB", "imdb.joblib", "data/imdb/test.csv", (48,), 30, classes="negative,positive"
     ),
     "other": Case("SST-2 victim, financial text", SST2, "finance-polar.csv"),
     "labels": Case(
@@ -58,6 +57,7 @@ CASES = {
         "labels_only.py:predict",
         "data/rotten_tomatoes/test.csv",
         (48,),
+        60,
         classes="negative,positive",
     ),
 }
@@ -87,10 +87,13 @@ def runs() -> Iterator[tuple[str, str, int, int]]:
     """The case, attack, budget and number of examples of every run."""
     for name, case in CASES.items():
         for budget in case.budgets:
-            for attack in ("xai-greybox",) + BASELINES * (name != "labels"):
-                examples = SMALLER_SAMPLES.get((attack, budget), case.examples)
-                yield name, attack, budget, min(examples, SMALLER_SAMPLES.get(budget, examples))
+            yield name, "xai-greybox", budget, case.examples
+            for attack in () if name == "labels" else BASELINES:
+                if attack != "shared-iga" or budget == 10:
+                    yield name, attack, budget, case.examples
+                elif name != "imdb":
+                    yield name, attack, budget, FEW_EXAMPLES
             if name in ("reviews", "finance"):
                 yield name, "rl-paraphrase", budget, PARAPHRASE_EXAMPLES
         if name == "reviews":
-            yield from ((name, attack, 48, VARIANT_EXAMPLES) for attack in VARIANTS)
+            yield from ((name, attack, 48, FEW_EXAMPLES) for attack in VARIANTS)

@@ -57,7 +57,7 @@ def describe(judge_readings: list[int]) -> list[str]:
     sections = {
         "Against the best baseline": _leads(found),
         "Curves": ["![Judged success against victim queries](curves.png)"],
-        "Where we lose": _losses(found),
+        "Where we lose or tie": _losses(found),
         "Every run": _all_runs(found),
         "What the successes are made of": _sources(found),
         "The judges": _judges(found, judge_readings),
@@ -81,16 +81,18 @@ def _contests(found: list[Run]) -> list[tuple[Run, Run, Any]]:
     return contests
 
 
-def _contest_table(contests: list[tuple[Run, Run, Any]]) -> list[str]:
-    def judged(run: Run, other: Run) -> str:
-        both = {record.example_id for record in other.counted}
-        rows = [r for r in run.counted if r.attacked and r.example_id in both]
-        return share(sum(record.succeeded for record in rows), len(rows))
+def _judged(run: Run, other: Run) -> str:
+    """Judged success on the examples that the other run has too."""
+    both = {record.example_id for record in other.counted}
+    rows = [r for r in run.counted if r.attacked and r.example_id in both]
+    return share(sum(record.succeeded for record in rows), len(rows))
 
+
+def _contest_table(contests: list[tuple[Run, Run, Any]]) -> list[str]:
     cells = [
         [
-            *(CASES[ours.case].title, str(ours.budget), f"`{ours.attack}`", judged(ours, theirs)),
-            *(f"`{theirs.attack}`", judged(theirs, ours), *difference(test)),
+            *(CASES[ours.case].title, str(ours.budget), f"`{ours.attack}`", _judged(ours, theirs)),
+            *(f"`{theirs.attack}`", _judged(theirs, ours), *difference(test)),
         ]
         for ours, theirs, test in contests
     ]
@@ -99,18 +101,17 @@ def _contest_table(contests: list[tuple[Run, Run, Any]]) -> list[str]:
 
 
 def _leads(found: list[Run]) -> list[str]:
-    scores, labels = (_find(found, case, "xai-greybox", 48).row for case in ("reviews", "labels"))
-    kept = labels["judged"]["success_rate"] / scores["judged"]["success_rate"]
+    scores, labels = (_find(found, case, "xai-greybox", 48) for case in ("reviews", "labels"))
     return [
         *_contest_table([contest for contest in _contests(found) if contest[0].attack in OURS]),
         "",
-        f"With labels only, `xai-greybox` keeps {kept:.0%} of its judged rate on Rotten Tomatoes "
-        "at 48. The baselines cannot run there.",
+        f"With labels only, `xai-greybox` at 48 reaches {_judged(labels, scores)} on Rotten "
+        f"Tomatoes, against {_judged(scores, labels)} with scores. The baselines cannot run there.",
     ]
 
 
 def _losses(found: list[Run]) -> list[str]:
-    return _contest_table([c for c in _contests(found) if c[2]["difference"] < 0])
+    return _contest_table([c for c in _contests(found) if c[2]["difference"] <= 0])
 
 
 def _all_runs(found: list[Run]) -> list[str]:
