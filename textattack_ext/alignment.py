@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from textattack_ext.errors import InputError
 from textattack_ext.sentences import sentence_spans, trailing_breaks
@@ -35,6 +35,10 @@ def word_changes(original: str, candidate: str) -> list[tuple[str, str]]:
         [word for word in _WORD.findall(text.lower()) if word[0].isalnum()]
         for text in (original, candidate)
     )
+    # The matcher's time grows with the square of the length.
+    start = Prefix.similarity(old, new)
+    end = Postfix.similarity(old[start:], new[start:])
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
     changes: list[tuple[str, str]] = []
     for tag, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if tag == "replace" and b - a == d - c:
