@@ -6,14 +6,13 @@ Run benchmarks/policy.py first: its work folder has the victims and the policies
 imdb/ and counter_fitted/. Every step resumes, and is skipped once done.
 """
 
-import argparse
-import os
 from dataclasses import replace
 from pathlib import Path
 
 import joblib
 import pandas as pd
 import score_cache
+import work_folder
 from judged_cases import folder, runs, settings
 from judged_page import describe, labelled_texts
 from results_page import write_section
@@ -55,12 +54,7 @@ TIMED_EXAMPLES = 30
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--work", type=Path, default=Path("runs/policy"))
-    arguments = parser.parse_args()
-    data = arguments.data.resolve()
-    os.chdir(arguments.work)
+    data = work_folder.enter(__doc__)
     if not Path("data").exists():
         Path("data").symlink_to(data)
 

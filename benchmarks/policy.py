@@ -6,8 +6,6 @@ DATA holds rotten_tomatoes/, financial_phrasebank/, trec/ and published_attacks/
 Every step resumes, and is skipped once done. The finished policy is WORK/policy.
 """
 
-import argparse
-import os
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -18,6 +16,7 @@ from typing import Any
 
 import pandas as pd
 import torch
+import work_folder
 from candidate_sets import measure
 from policy_page import describe
 from results_page import write_section
@@ -40,13 +39,7 @@ BAE_EXAMPLES, TABLE_1_EXAMPLES = 144, 30
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--work", type=Path, default=Path("runs/policy"))
-    arguments = parser.parse_args()
-    data = arguments.data.resolve()
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    os.chdir(arguments.work)
+    data = work_folder.enter(__doc__)
 
     prepare_files(data)
     fit_victims(data)

@@ -29,9 +29,11 @@ def likeliest_first(
 ) -> Iterator[ExactText]:
     """Those of `ledger.best`'s rewrites that pass. The caller sends each before taking the next."""
     current, gap = ExactText.of(ledger.best.attacked_text), support(ledger.best)
-    if not (candidates := [text for text in candidates if not _repeats_a_phrase(current, text)]):
+    changes = [(text, word_changes(current.text, text.text)) for text in candidates]
+    changes = [(text, own) for text, own in changes if not _repeats_a_phrase(current, own)]
+    if not (candidates := [text for text, _ in changes]):
         return
-    traits = [_traits(current, candidate) for candidate in candidates]
+    traits = [_traits(text, own) for text, own in changes]
     hunches = np.linspace(2 * _HEAD_START, _HEAD_START, len(candidates))
     belief = Belief(traits, _opinions(goal, current, candidates), hunches, gap)
     waiting = list(range(len(candidates)))
@@ -49,16 +51,14 @@ def likeliest_first(
             belief.observe([row], gain)
 
 
-def _repeats_a_phrase(current: ExactText, candidate: ExactText) -> bool:
+def _repeats_a_phrase(current: ExactText, changes: list[tuple[str, str]]) -> bool:
     """A policy offers its favourite phrase for every sentence of a text."""
-    added = (new for old, new in word_changes(current.text, candidate.text) if not old)
+    added = (new for old, new in changes if not old)
     return any(" " in phrase and phrase in current.text.lower() for phrase in added)
 
 
-def _traits(current: ExactText, candidate: ExactText) -> Traits:
-    return {candidate.text: _REST} | dict.fromkeys(
-        word_changes(current.text, candidate.text), _CHANGE
-    )
+def _traits(candidate: ExactText, changes: list[tuple[str, str]]) -> Traits:
+    return {candidate.text: _REST} | dict.fromkeys(changes, _CHANGE)
 
 
 def _opinions(goal: Any, current: ExactText, candidates: list[ExactText]) -> np.ndarray:

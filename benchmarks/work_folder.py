@@ -1,0 +1,17 @@
+"""The folder that policy.py fills with victims and policies, and that judged.py goes on in."""
+
+import argparse
+import os
+from pathlib import Path
+
+
+def enter(description: str | None) -> Path:
+    """Read the command line, move into the work folder, and return the data folder."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--work", type=Path, default=Path("runs/policy"))
+    arguments = parser.parse_args()
+    data = arguments.data.resolve()
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    os.chdir(arguments.work)
+    return data
