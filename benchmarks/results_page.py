@@ -1,20 +1,27 @@
-"""Each benchmark script owns the part of docs/results.md between its markers."""
+"""Each benchmark script owns the part of a page in docs/ between its markers."""
 
+import statistics
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from textattack_ext.report.wording import interval, percent
 from textattack_ext.results.statistics import proportion
 
-PAGE = Path(__file__).resolve().parent.parent / "docs" / "results.md"
+ROOT = Path(__file__).resolve().parent.parent
+PAGE, SPEED_PAGE = ROOT / "docs" / "results.md", ROOT / "docs" / "speed.md"
 _END = "<!-- end -->\n"
 
 
-def write_section(script: str, lines: list[str]) -> None:
+def write_section(script: str, lines: list[str], page: Path = PAGE) -> None:
     start = f"<!-- {script} -->\n"
-    before, _, rest = PAGE.read_text(encoding="utf-8").partition(start)
+    before, _, rest = page.read_text(encoding="utf-8").partition(start)
     figures = "\n".join(lines)
-    PAGE.write_text(f"{before}{start}{figures}\n{_END}{rest.partition(_END)[2]}", encoding="utf-8")
+    page.write_text(f"{before}{start}{figures}\n{_END}{rest.partition(_END)[2]}", encoding="utf-8")
+
+
+def median_and_range(values: Sequence[float]) -> str:
+    return f"{statistics.median(values):.3g} ({min(values):.3g}–{max(values):.3g})"
 
 
 def share(hits: int, total: int) -> str:

@@ -41,8 +41,8 @@ def install(path: Path) -> None:
 
     def by_text(kind: Any, identity: Callable[[Any], Any]) -> None:
         plain = kind.forward
-        kind.forward = lambda self, texts: (
-            np.array(recall(identity(self), texts, lambda new: plain(self, new)))
+        kind.forward = lambda self, texts, **options: (
+            np.array(recall(identity(self), texts, lambda new: plain(self, new, **options)))
             if len(texts)
             else plain(self, texts)
         )

@@ -1,6 +1,7 @@
 """The `textattack-ext` command. Heavy imports stay inside the commands."""
 
 import logging
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,6 +21,7 @@ TextColumns = Annotated[
     list[str] | None, Option("--text-column", help="Name or number from 1. Twice for a pair task.")
 ]
 LabelColumn = Annotated[str | None, Option(help="Name or number from 1.")]
+Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: a GPU if there is one.")]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -64,6 +66,14 @@ def benchmark(
     fail_above: Annotated[
         float | None, Option(help="Exit with 3 if the attacks together pass this rate, 0 to 1.")
     ] = None,
+    device: Device = None,
+    in_flight: Annotated[
+        int | None, Option(help="Examples that share batches. Default: 32 on a GPU, else 1.")
+    ] = None,
+    workers: Annotated[
+        int | None, Option(help="Processes to attack in, on Ray. Default: 1.")
+    ] = None,
+    ray_address: Annotated[str | None, Option(help="A Ray cluster to run the workers on.")] = None,
     preset: Annotated[Path | None, Option(help="TOML file of options. Flags override it.")] = None,
 ) -> None:
     """Compare attacks on your model and data, and write a report."""
@@ -103,12 +113,14 @@ def report(folder: RunFolder) -> None:
 
 @app.command("judge")
 def judge_folder(
-    folder: RunFolder, judge: Annotated[str | None, Option(help=JUDGE_HELP)] = None
+    folder: RunFolder,
+    judge: Annotated[str | None, Option(help=JUDGE_HELP)] = None,
+    device: Device = None,
 ) -> None:
     """Have an independent model check the labels of a run's successes."""
     from textattack_ext.benchmark import judge as run_judge
 
-    _show(run_judge(folder, judge), folder)
+    _show(run_judge(folder, judge, device=device), folder)
 
 
 @app.command()
@@ -155,6 +167,7 @@ def fit(
     max_length: Annotated[int, Option(help="Tokens read in training.")] = FitSettings.max_length,
     adapter_rank: int = FitSettings.adapter_rank,
     seed: int = FitSettings.seed,
+    device: Device = None,
 ) -> None:
     """Fine-tune a classifier to serve as a victim, a surrogate or a gate."""
     settings = FitSettings(
@@ -177,6 +190,7 @@ def fit(
         text_columns=text_columns or (),
         label_column=label_column,
         settings=settings,
+        device=device,
     )
     print(
         f"Validation accuracy {result.accuracy:.1%}, Matthews correlation "
@@ -212,6 +226,7 @@ def train(
     label_map: Annotated[str, Option(help="Data label to class, as 0=spam,1=ham.")] = "",
     text_columns: TextColumns = None,
     label_column: LabelColumn = None,
+    device: Device = None,
 ) -> None:
     """Fine-tune the policy of rl-paraphrase against your model."""
     from textattack_ext.options import as_label_map, as_names, as_settings
@@ -240,8 +255,10 @@ def train(
         text_columns=text_columns or (),
         label_column=label_column,
         settings=settings,
+        device=device,
     )
-    print(f"{result.describe()}\nSaved to {out}. Attack with --policy {out}.")
+    if os.environ.get("RANK", "0") == "0":  # once, under `accelerate launch`
+        print(f"{result.describe()}\nSaved to {out}. Attack with --policy {out}.")
 
 
 @app.command()

@@ -3,10 +3,15 @@ import torch
 import transformers
 
 from textattack_ext.config import DECODERS
-from textattack_ext.models.decoding import decode, sample, sample_nucleus
+from textattack_ext.models import decoding
+from textattack_ext.models.decoding import sample, sample_nucleus
 from textattack_ext.models.steps import Steps
 
 SOURCE = [4, 5, 6, 8, 11, 15, 1]
+
+
+def decode(model, source, decoder, count, limit, seed):
+    return decoding.decode(model, [source], decoder, count, [limit], seed)[0]
 
 
 @pytest.mark.parametrize("decoder", DECODERS)
@@ -18,7 +23,10 @@ def test_each_decoder_gives_the_number_asked_for_and_repeats_itself(t5, device, 
     assert all(2 <= len(sequence) <= 8 and 1 not in sequence for sequence in first)
 
 
-def test_beam_search_agrees_with_transformers(t5, device):
+@pytest.mark.parametrize("vocabulary", [29, 1003])
+def test_beam_search_agrees_with_transformers(t5, device, vocabulary):
+    t5.config.vocab_size = vocabulary
+    t5 = type(t5)(t5.config).eval()
     expected = t5.to(device).generate(
         torch.tensor([SOURCE], device=device),
         num_beams=6,
@@ -60,12 +68,12 @@ def test_diverse_beams_match_a_plain_implementation(t5, device):
 
 def test_sampling_follows_the_nucleus_and_has_no_top_k(device):
     generator = torch.Generator(device).manual_seed(0)
-    peaked = torch.tensor([0.03, 0.6, 0.3, 0.07], device=device).expand(20_000, -1)
-    shares = torch.bincount(sample_nucleus(peaked, generator), minlength=4) / 20_000
+    peaked = torch.tensor([0.03, 0.6, 0.3, 0.07], device=device)[None]
+    shares = torch.bincount(sample_nucleus(peaked, [0] * 20_000, generator), minlength=4) / 20_000
     assert shares[0] == 0
     assert shares[1:].tolist() == pytest.approx([0.6 / 0.97, 0.3 / 0.97, 0.07 / 0.97], abs=0.015)
-    flat = torch.linspace(1, 1.1, 200, device=device).softmax(0).expand(5_000, -1)
-    assert len(sample_nucleus(flat, generator).unique()) > 150
+    flat = torch.linspace(1, 1.1, 200, device=device).softmax(0)[None]
+    assert len(sample_nucleus(flat, [0] * 5_000, generator).unique()) > 150
 
 
 @pytest.mark.parametrize("sources", [[SOURCE], [SOURCE, [7, 9, 1]]])
@@ -80,7 +88,7 @@ def test_t5s_own_steps_give_the_logits_of_its_forward_pass(t5, device, sources, 
     with torch.inference_mode():
         quick, plain = Steps.of(t5.to(device), sources, owners), Steps(t5, sources, owners)
         assert type(quick) is not Steps
-        for parents in ([0, 1, 2], [2, 0, 0, 1], [3, 0], [0, 1]):
+        for parents in ([0, 1, 2], [2, 0, 0, 1], [3, 0], [0, 1], [1, 1, 1], [2], [0]):
             torch.testing.assert_close(quick.logits(), plain.logits(), atol=1e-4, rtol=1e-4)
             for steps in (quick, plain):
                 steps.advance(parents, list(range(6, 6 + len(parents))))
@@ -95,3 +103,10 @@ def test_cold_samples_follow_their_own_source(t5, device):
     assert len({tuple(tokens) for tokens in greedy}) > 1
     drawn = sample(t5, sources, 2, 5, seed=0, temperature=1e-4)
     assert drawn == [[tokens, tokens] for tokens in greedy]
+
+
+def test_samples_that_agree_so_far_are_computed_once(t5):
+    rows = []
+    t5.lm_head.register_forward_hook(lambda _, __, logits: rows.append(len(logits)))
+    assert len(sample(t5, [SOURCE, [7, 9, 1]], 24, 5, seed=0, temperature=1e-4)[1]) == 24
+    assert max(rows) == 2

@@ -5,7 +5,7 @@ import transformers
 
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
-from textattack_ext.models.loading import best_device
+from textattack_ext.models.devices import best_device
 from textattack_ext.models.masked_lm import MaskedLM, Slot
 from textattack_ext.models.outputs import ScoreReader
 from textattack_ext.models.packed_linear import pack_linear_layers

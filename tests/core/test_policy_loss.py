@@ -10,6 +10,7 @@ from textattack_ext.training.estimators import policy_loss, rarity
 from textattack_ext.training.policy import Policy
 from textattack_ext.training.reward import Score, pass_rates, reward_for
 from textattack_ext.training.settings import TrainSettings, train_settings
+from textattack_ext.training.work import imitation_loss
 
 SOURCES = [[6, 8, 11, 15, 1], [9, 1]]
 TARGETS = [[[7, 9, 1], [6, 8, 12, 20, 1]], [[10, 1], [16, 16, 16, 1]]]
@@ -78,7 +79,8 @@ def test_log_probabilities_are_per_token_and_the_reference_stays_frozen(base_pol
         ]
 
     untrained = one_by_one()
-    policy.update([(SOURCES[0], TARGETS[0][0])], lambda p: (policy.supervised_loss(p), None), 0.02)
+    policy.accumulate([(SOURCES[0], TARGETS[0][0])], imitation_loss, total=1)
+    policy.step(0.02)
     own, entropy = policy.log_probabilities(SOURCES, TARGETS)
     reference = policy.reference_log_probabilities(SOURCES, TARGETS)
     assert own.flatten().tolist() == pytest.approx(one_by_one(), abs=1e-4)
@@ -92,14 +94,14 @@ def test_a_batch_that_runs_out_of_memory_shrinks_and_gives_the_same_gradient(bas
     for fits in (4, 1):
         policy = Policy(TrainSettings(policy=base_policy, precision="float32"))
 
-        def loss_of(piece, policy=policy, fits=fits):
+        def loss_of(policy, piece, fits=fits):
             # The last text is the large one, so the failure comes after a piece has counted.
             if len(piece) > fits and 3 in piece:
                 raise torch.OutOfMemoryError
             sources, targets = [SOURCES[i // 2] for i in piece], [TARGETS[i % 2] for i in piece]
             return -policy.log_probabilities(sources, targets)[0].mean(), None
 
-        policy.update(range(4), loss_of, 0.01)
+        policy.accumulate(range(4), loss_of, total=4)
         gradients.append(torch.cat([p.grad.flatten() for p in policy.parameters.values()]))
     assert policy.micro_batch == 1
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)

@@ -56,9 +56,6 @@ class Gates:
     def check_pairs(self, pairs):
         return [Verdict({}, "contradiction" if "awful" in new else None) for _, new in pairs]
 
-    def check(self, original, candidates):
-        return self.check_pairs([(original, candidate) for candidate in candidates])
-
 
 @pytest.fixture
 def run(tmp_path, base_policy, monkeypatch, request):
@@ -97,6 +94,13 @@ def test_a_tiny_policy_learns_and_the_saved_one_fools_the_victim(run, estimator)
     assert has_learned(done.updates)
     assert done.result.improved
     assert any("dull" in text for text in Paraphraser.load(str(done.folder))(TEXTS[0], count=3))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("adapter", [True, False])
+def test_it_learns_in_bfloat16(run, adapter):
+    options = {"steps": 30, "validate_every": 30, "learning_rate": 0.01 if adapter else 0.005}
+    assert has_learned(run(Victim(), precision="bfloat16", adapter=adapter, **options).updates)
 
 
 def test_it_does_not_learn_when_the_rewards_sign_is_flipped(run, monkeypatch):

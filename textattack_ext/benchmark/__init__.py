@@ -6,6 +6,7 @@ import textattack_ext
 from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.config import NO_JUDGE, keep_tensorflow_unloaded
 from textattack_ext.data import read_table
+from textattack_ext.plugin.registry import stock_device
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.summary import Summary
 
@@ -25,28 +26,40 @@ def benchmark(settings: BenchmarkSettings, out: str | Path, *, progress: bool = 
             provenance.refuse_changes(folder.manifest(), identity, folder.path)
         textattack_ext.register()
         from textattack_ext.benchmark.run import run
+        from textattack_ext.models.devices import using_device
 
-        run(settings, table, identity, folder, progress)
-        return _judged_report(folder, settings.judge, progress)
+        with using_device(settings.device), stock_device(settings.device):
+            run(settings, table, identity, folder, progress)
+        return _judged_report(folder, settings.judge, settings.device, progress)
 
 
-def judge(folder: str | Path, model: str | None = None, *, progress: bool = True) -> Summary:
+def judge(
+    folder: str | Path,
+    model: str | None = None,
+    *,
+    device: str | None = None,
+    progress: bool = True,
+) -> Summary:
     """Have a judge read a run, finished or not. It takes the place of any earlier one."""
     run = RunFolder(folder)
     run.manifest()  # refuses any other folder before a lock is put in it
     with run.locked():
-        return _judged_report(run, model, progress)
+        return _judged_report(run, model, device, progress)
 
 
-def _judged_report(folder: RunFolder, model: str | None, progress: bool) -> Summary:
+def _judged_report(
+    folder: RunFolder, model: str | None, device: str | None, progress: bool
+) -> Summary:
     from textattack_ext.report import report
 
     try:
         if model != NO_JUDGE:
             keep_tensorflow_unloaded()
             from textattack_ext.benchmark.judging import judge_run
+            from textattack_ext.models.devices import using_device
 
-            judge_run(folder, model and str(model), progress)
+            with using_device(device):
+                judge_run(folder, model and str(model), progress)
     finally:
         summary = report(folder.path)
     return summary

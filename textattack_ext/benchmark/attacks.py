@@ -18,7 +18,13 @@ from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.config import SurrogateSpec, gate_settings
 from textattack_ext.errors import InputError
 from textattack_ext.models.fitted import names_data_file
-from textattack_ext.models.victims import load_from_python_file, local_path, names_python_file
+from textattack_ext.models.surrogates import Surrogate, load_surrogate
+from textattack_ext.models.victims import (
+    load_from_python_file,
+    local_path,
+    names_python_file,
+    same_model,
+)
 from textattack_ext.plugin.registry import RECIPES
 from textattack_ext.validity import Gates
 
@@ -93,6 +99,31 @@ def build_attack(
     if labels_only:
         checked.require_no_scores()
     return checked
+
+
+def surrogate_names(attack: components.CheckedAttack, classes: tuple[str, ...]) -> list[str] | None:
+    load = getattr(attack.goal_function, "load_surrogates", None)
+    return [surrogate.name for surrogate in load(classes)] if load else None
+
+
+def load_unseen_models(
+    settings: BenchmarkSettings,
+    attacks: Mapping[str, components.CheckedAttack],
+    classes: tuple[str, ...],
+) -> list[Surrogate]:
+    seen = {name for attack in attacks.values() for name in surrogate_names(attack, classes) or ()}
+    models = []
+    for name in settings.transfer_to:
+        if name in seen or same_model(name, str(settings.victim)):
+            raise InputError(
+                f"--transfer-to takes unseen models, but {name} is the victim or a surrogate."
+            )
+        if (model := load_surrogate(SurrogateSpec(name), classes, "--transfer-to")) is None:
+            raise InputError(
+                f"--transfer-to {name} lacks some of the classes {', '.join(classes)}."
+            )
+        models.append(model)
+    return models
 
 
 def _builder(name: str) -> Callable[..., Any]:

@@ -1,6 +1,6 @@
 """The victim behind a counter that no attack can get past."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,12 @@ class MeteredVictim(Victim):
         self.budget = budget
         self.queries = 0
         self.answers: dict[Text, np.ndarray] = {}
+
+    def recall(self, manifest: Mapping[str, Any]) -> None:
+        """Take over what a run has already learned about the victim's answers."""
+        self.classes = tuple(manifest["classes"])
+        self.reader.gives_logits = manifest["logits"]
+        self.reader.gives_labels = manifest["labels_only"]
 
     def begin(self, original: Text, probabilities: Sequence[float]) -> None:
         """The clean prediction is the attack's first query, and is not asked for again."""

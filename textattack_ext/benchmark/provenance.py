@@ -6,6 +6,7 @@ import json
 import os
 import platform
 import re
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,12 @@ from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.config import BUNDLED_POLICY
 from textattack_ext.data import Table
 from textattack_ext.errors import InputError
+from textattack_ext.models.devices import best_device
 from textattack_ext.models.digests import digest, weights_digest
 from textattack_ext.models.paraphraser import policy_location
 from textattack_ext.models.victims import local_path
 
+_FREE_TO_CHANGE = ("judge", "device", "in_flight", "workers", "ray_address")
 _PACKAGES = (
     "textattack-ext",
     "textattack",
@@ -35,21 +38,12 @@ _PACKAGES = (
 
 def identity(settings: BenchmarkSettings, table: Table) -> dict[str, Any]:
     """The settings, and a digest of the data and of each local file that they name."""
-    plain = {field.name: getattr(settings, field.name) for field in dataclasses.fields(settings)}
-    del plain["judge"]  # it shapes no row, so a run may change it
+    names = [field.name for field in dataclasses.fields(settings)]
+    plain = {name: getattr(settings, name) for name in names if name not in _FREE_TO_CHANGE}
     plain["gates"] = dataclasses.asdict(settings.gates)
     if not isinstance(victim := settings.victim, str | Path):
         plain["victim"] = getattr(victim, "__qualname__", type(victim).__qualname__)
-    named: list[Any] = [settings.victim, settings.policy, settings.synonyms, *settings.surrogates]
-    named += [
-        *settings.transfer_to,
-        *(v for k, v in plain["gates"].items() if k.endswith("_model")),
-    ]
-    for name, options in map(split_options, settings.attacks):
-        named.append(name if ".py" in name else None)
-        for key in ("policy", "synonyms", "surrogates", "masked_lm"):
-            named += value if isinstance(value := options.get(key), list | tuple) else [value]
-    digests = {str(name): digest(path) for name in named if (path := local_path(name))}
+    digests = file_digests(settings)
     if weights := weights_digest(victim):
         digests["the victim"] = weights
     rows = hashlib.sha256()
@@ -57,6 +51,21 @@ def identity(settings: BenchmarkSettings, table: Table) -> dict[str, Any]:
         rows.update(ascii((row.id, row.text, row.label)).encode())
     digests[str(settings.data)] = rows.hexdigest()
     return json.loads(json.dumps({"settings": plain, "digests": digests}, default=str))
+
+
+def file_digests(settings: BenchmarkSettings) -> dict[str, str]:
+    named: list[Any] = [settings.victim, settings.policy, settings.synonyms, *settings.surrogates]
+    named += [
+        *settings.transfer_to,
+        *(v for k, v in dataclasses.asdict(settings.gates).items() if k.endswith("_model")),
+    ]
+    for name, options in map(split_options, settings.attacks):
+        named.append(name if ".py" in name else None)
+        for key in ("policy", "synonyms", "surrogates", "masked_lm"):
+            named += value if isinstance(value := options.get(key), list | tuple) else [value]
+    # The data, which may also serve as a surrogate, is known by its rows.
+    paths = {str(name): local_path(name) for name in named if str(name) != str(settings.data)}
+    return {name: digest(path) for name, path in paths.items() if path}
 
 
 def refuse_changes(earlier: dict[str, Any], now: dict[str, Any], out: Path) -> None:
@@ -74,7 +83,7 @@ def refuse_changes(earlier: dict[str, Any], now: dict[str, Any], out: Path) -> N
                 )
 
 
-def model_revisions(names: list[str]) -> dict[str, str]:
+def model_revisions(names: Iterable[str]) -> dict[str, str]:
     """The hub commit of each model that came from the hub, and the bundled policy's digest."""
     from huggingface_hub import try_to_load_from_cache
 
@@ -91,8 +100,8 @@ def model_revisions(names: list[str]) -> dict[str, str]:
 
 def versions() -> dict[str, str]:
     device = (
-        torch.cuda.get_device_name()
-        if torch.cuda.is_available()
+        torch.cuda.get_device_name(best_device())
+        if best_device().type == "cuda"
         else f"{os.cpu_count()} {platform.machine()} CPU cores"
     )
     return {name: version(name) for name in _PACKAGES} | {

@@ -1,6 +1,5 @@
 """One attack on one example, checked once more and turned into a record."""
 
-import time
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from textattack_ext.components.constraints import protected_columns
 from textattack_ext.components.text import ExactText
 from textattack_ext.data import Example, Text, text_fields
 from textattack_ext.errors import describe
+from textattack_ext.models.flights import clock
 from textattack_ext.models.surrogates import Surrogate
 from textattack_ext.results.records import Record, StoredText
 from textattack_ext.results.summary import predicted_class
@@ -26,10 +26,8 @@ class RowMaker:
     columns: tuple[str, ...]
     unseen_models: Sequence[Surrogate]
 
-    def row(
-        self, name: str, attack: CheckedAttack, example: Example, clean: list[float] | str
-    ) -> Record:
-        record = Record(
+    def error(self, name: str, example: Example, reason: str | None = None) -> Record:
+        return Record(
             attack=name,
             example_id=example.id,
             original=self._stored(example.text),
@@ -37,7 +35,13 @@ class RowMaker:
             file_label=example.file_label,
             outcome="error",
             victim_queries=1,
+            reason=reason,
         )
+
+    def row(
+        self, name: str, attack: CheckedAttack, example: Example, clean: list[float] | str
+    ) -> Record:
+        record = self.error(name, example)
         if isinstance(clean, str):
             return replace(record, reason=clean)
         record = replace(record, original_probabilities=clean)
@@ -48,14 +52,14 @@ class RowMaker:
 
         self.victim.begin(example.text, clean)
         text = ExactText(OrderedDict(zip(self.columns, text_fields(example.text), strict=True)))
-        result, failure, started = None, None, time.perf_counter()
+        result, failure, started = None, None, clock()
         try:
             result = attack.attack(text, example.label)
         except Exception as error:
             failure = error
         # TextAttack also counts repeats that its cache answered; the meter, calls that bypass it.
         queries = max(attack.goal_function.num_queries, self.victim.queries)
-        record = replace(record, victim_queries=queries, seconds=time.perf_counter() - started)
+        record = replace(record, victim_queries=queries, seconds=clock() - started)
         if result is None:
             return replace(record, **self._after_exception(failure, queries))
         record = replace(

@@ -4,27 +4,34 @@ import logging
 import sys
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from textattack_ext.benchmark import provenance
-from textattack_ext.benchmark.attacks import build_attack, check_name
+from textattack_ext.benchmark.attacks import (
+    build_attack,
+    check_name,
+    load_unseen_models,
+    surrogate_names,
+)
+from textattack_ext.benchmark.cluster import check_workers, rows_from_workers
 from textattack_ext.benchmark.judging import load_judge
 from textattack_ext.benchmark.meter import MeteredVictim
 from textattack_ext.benchmark.rows import RowMaker
 from textattack_ext.benchmark.sample import Sample, draw_sample
 from textattack_ext.benchmark.settings import BenchmarkSettings
+from textattack_ext.benchmark.workbench import Job, Workbench, examples_in_flight, load_victim
 from textattack_ext.components import CheckedAttack, GenerativeSearch, GreyBoxSearch
 from textattack_ext.components.constraints import protected_columns
-from textattack_ext.config import NO_JUDGE, SurrogateSpec
+from textattack_ext.config import NO_JUDGE
 from textattack_ext.data import Table
 from textattack_ext.errors import InputError, describe
 from textattack_ext.models.loading import sharing_models
-from textattack_ext.models.surrogates import Surrogate, load_surrogate
-from textattack_ext.models.victims import load_callable, same_model
 from textattack_ext.results.folder import FORMAT_VERSION, RunFolder, write_json
+from textattack_ext.results.records import Record
 from textattack_ext.validity import Gates
 
 logger = logging.getLogger(__name__)
@@ -42,18 +49,18 @@ def run(
     protected = protected_columns(table.columns, settings.protect or None)
     if protected == set(table.columns):
         raise InputError("--protect leaves no column to attack.")
+    if settings.uses_ray:
+        check_workers(settings)
     earlier = folder.manifest() if folder.manifest_file.exists() else None
 
     with sharing_models() as loaded:
-        victim = MeteredVictim(load_callable(settings.victim, "--victim"), settings.query_budget)
-        if isinstance(settings.victim, str | Path):
-            victim.name = str(settings.victim)
+        victim = load_victim(settings)
         sample = draw_sample(settings, table, victim, earlier, progress)
         classes = sample.data.classes
         gates = Gates.load(settings.gates)
         recipe_defaults = earlier["recipe_defaults"] if earlier else {}
         attacks, not_started = _build_attacks(settings, victim, gates, sample, recipe_defaults)
-        unseen = _load_unseen_models(settings, attacks, classes)
+        unseen = load_unseen_models(settings, attacks, classes)
         names = [name for _, name in loaded] + gates.model_names
         revisions = provenance.model_revisions(names)
         if earlier:
@@ -95,7 +102,7 @@ def run(
             manifest["notes"] |= _settle_replaced_searches(earlier, attacks, folder)
         write_json(folder.manifest_file, manifest)
         maker = RowMaker(victim, gates, table.columns, unseen)
-        _attack_all(attacks, sample, maker, folder, progress)
+        _attack_all(Workbench(maker, attacks), settings, manifest, sample, folder, progress)
 
 
 def _settle_replaced_searches(
@@ -123,7 +130,7 @@ def _learns(attack: CheckedAttack, classes: tuple[str, ...]) -> bool:
     """Whether its search is one of those that came with format 3."""
     search = attack.search_method
     if isinstance(search, GreyBoxSearch):
-        return search.mode != "paper" or not _surrogate_names(attack, classes)
+        return search.mode != "paper" or not surrogate_names(attack, classes)
     return isinstance(search, GenerativeSearch) and search.feedback
 
 
@@ -138,42 +145,55 @@ def _models_used(
     used = [gates.similarity_model, gates.acceptability_model, gates.contradiction_model]
     used += [str(settings.victim)] if isinstance(settings.victim, str | Path) else []
     for attack in attacks.values():
-        used += _surrogate_names(attack, classes) or []
+        used += surrogate_names(attack, classes) or []
         used += getattr(attack.transformation, "models_behind", [])
     return sorted({*used, *(earlier["models_used"] if earlier else ())})
 
 
 def _attack_all(
-    attacks: Mapping[str, CheckedAttack],
+    bench: Workbench,
+    settings: BenchmarkSettings,
+    manifest: dict[str, Any],
     sample: Sample,
-    maker: RowMaker,
     folder: RunFolder,
     progress: bool,
 ) -> None:
     done = folder.resume()
     if done:
         logger.warning("Resuming: %d rows in %s are kept as they are.", len(done), folder.path)
-    outcomes = Counter((r.attack, r.succeeded) for r in folder.records() if r.attacked)
     # Example by example, so that an interrupted run still compares like with like.
-    waiting = [e for e in sample.examples if any((name, e.id) not in done for name in attacks)]
-    total = len(sample.examples)
-    bar = tqdm(
-        waiting, "attacking", total, initial=total - len(waiting), smoothing=0, disable=not progress
+    every = [Job(name, e, sample.clean[e.id]) for e in sample.examples for name in bench.attacks]
+    if not (jobs := [job for job in every if job.key not in done]):
+        return
+
+    def lost(job: Job) -> Record:
+        return bench.maker.error(job.attack, job.example, "Every worker that took it died.")
+
+    at_once = examples_in_flight(settings)
+    rows = (
+        rows_from_workers(settings, manifest, jobs, lost)
+        if settings.uses_ray
+        else bench.rows(jobs, at_once)
     )
-    for example in bar:
-        for name, attack in attacks.items():
-            if (name, example.id) not in done:
-                record = maker.row(name, attack, example, sample.clean[example.id])
-                folder.append(record)
-                outcomes[name, record.succeeded] += record.attacked
-                if record.outcome == "error" and progress:
-                    bar.write(f"{name}, example {example.id}: {record.reason}", file=sys.stderr)
-        rates = [
-            f"{name.partition('^')[0]} {outcomes[name, True] / attacked:.0%}"
-            for name in attacks
-            if (attacked := outcomes[name, True] + outcomes[name, False])
-        ]
-        bar.set_postfix_str(", ".join(rates), refresh=False)
+    outcomes = Counter((r.attack, r.succeeded) for r in folder.records() if r.attacked)
+    initial = len(every) - len(jobs)
+    bar = tqdm(rows, "attacking", len(every), initial=initial, smoothing=0, disable=not progress)
+    with closing(rows):
+        for record in bar:
+            folder.append(record)
+            outcomes[record.attack, record.succeeded] += record.attacked
+            if record.outcome == "error" and progress:
+                bar.write(
+                    f"{record.attack}, example {record.example_id}: {record.reason}", sys.stderr
+                )
+            rates = [
+                f"{name.partition('^')[0]} {outcomes[name, True] / attacked:.0%}"
+                for name in bench.attacks
+                if (attacked := outcomes[name, True] + outcomes[name, False])
+            ]
+            bar.set_postfix_str(", ".join(rates), refresh=False)
+    if settings.uses_ray or at_once > 1:
+        folder.put_in_order([job.key for job in every])
 
 
 def _build_attacks(
@@ -202,33 +222,10 @@ def _build_attacks(
     return attacks, not_started
 
 
-def _surrogate_names(attack: CheckedAttack, classes: tuple[str, ...]) -> list[str] | None:
-    load = getattr(attack.goal_function, "load_surrogates", None)
-    return [surrogate.name for surrogate in load(classes)] if load else None
-
-
 def _notes(attack: CheckedAttack, sample: Sample) -> list[str]:
     notes = [note] if (note := getattr(attack.transformation, "note", None)) else []
-    if (names := _surrogate_names(attack, sample.data.classes)) is not None:
+    if (names := surrogate_names(attack, sample.data.classes)) is not None:
         notes.append(
             f"Surrogates: {', '.join(names) or 'none fits, so only the victim guided it'}."
         )
     return notes
-
-
-def _load_unseen_models(
-    settings: BenchmarkSettings, attacks: Mapping[str, CheckedAttack], classes: tuple[str, ...]
-) -> list[Surrogate]:
-    seen = {name for attack in attacks.values() for name in _surrogate_names(attack, classes) or ()}
-    models = []
-    for name in settings.transfer_to:
-        if name in seen or same_model(name, str(settings.victim)):
-            raise InputError(
-                f"--transfer-to takes unseen models, but {name} is the victim or a surrogate."
-            )
-        if (model := load_surrogate(SurrogateSpec(name), classes, "--transfer-to")) is None:
-            raise InputError(
-                f"--transfer-to {name} lacks some of the classes {', '.join(classes)}."
-            )
-        models.append(model)
-    return models

@@ -46,7 +46,7 @@ def draw_sample(
     first_id, first_answer, guessed = None, None, False
     if earlier:
         classes, labels_only = tuple(earlier["classes"]), earlier["labels_only"]
-        victim.reader.gives_logits, victim.reader.gives_labels = earlier["logits"], labels_only
+        victim.recall(earlier)
         clean = {
             row["id"]: row["probabilities"] for row in earlier["clean"] if row["probabilities"]
         }

@@ -1,6 +1,7 @@
 """A benchmark's options, from Python, flags or a TOML preset."""
 
 import dataclasses
+import importlib.util
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -41,12 +42,25 @@ class BenchmarkSettings:
     label_column: str | None = None
     protect: Sequence[str] = ()
     gates: GateSettings = field(default_factory=GateSettings)
+    # These choose where the work is done, so a run may be resumed with others.
+    device: str | None = None
+    # None is 1 on a CPU, and 32 on a GPU.
+    in_flight: int | None = None
+    workers: int = 1
+    ray_address: str | None = None
 
     def __post_init__(self) -> None:
         require_count("--query-budget", self.query_budget)
         require_count("--seed", self.seed, minimum=0)
         if self.num_examples != -1:
             require_count("--num-examples", self.num_examples)
+        require_count("--workers", self.workers)
+        if self.in_flight is not None:
+            require_count("--in-flight", self.in_flight)
+        if self.uses_ray and self.device not in (None, "cpu", "cuda"):
+            raise InputError("Ray gives each worker its GPU, so --device is cpu or cuda.")
+        if self.uses_ray and not importlib.util.find_spec("ray"):
+            raise InputError("Workers need Ray. Install this package with its [ray] extra.")
         tidied: dict[str, Any] = {name: as_names(name, getattr(self, name)) for name in _LISTS}
         tidied["attacks"] = expand_attacks(self.attacks)
         tidied["label_map"] = as_label_map(self.label_map)
@@ -54,6 +68,10 @@ class BenchmarkSettings:
             object.__setattr__(self, name, value)
         if self.classes:
             checked_classes(self.classes)
+
+    @property
+    def uses_ray(self) -> bool:
+        return self.workers > 1 or self.ray_address is not None
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> "BenchmarkSettings":

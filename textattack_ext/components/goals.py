@@ -127,7 +127,7 @@ class SurrogateEnsembleGoal(VictimGoal):
     def vote(self, texts: Sequence[Text]) -> list[Vote]:
         if new := [text for text in dict.fromkeys(texts) if text not in self._votes]:
             self.surrogate_queries += len(new)
-            answers = {surrogate.name: surrogate(new) for surrogate in self.surrogates}
+            answers = {s.name: s(new, mixed=True) for s in self.surrogates}
             for row, text in enumerate(new):
                 labels = {name: int(scores[row].argmax()) for name, scores in answers.items()}
                 self._votes[text] = Vote(

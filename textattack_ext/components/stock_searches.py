@@ -1,8 +1,10 @@
 """TextAttack's own searches, without the work that the budget would discard."""
 
 import math
+from functools import partial
 from typing import Any
 
+from textattack import Attack
 from textattack.goal_function_results import GoalFunctionResult
 from textattack.search_methods import (
     BeamSearch,
@@ -13,10 +15,11 @@ from textattack.search_methods import (
 from textattack.shared import AttackedText
 
 _WORDS_ALWAYS_SEARCHED = 40
+_FEWEST_GATED = 4
 
 
 class BoundedWordSwapWIR(GreedyWordSwapWIR):
-    """Ranks words by deletion, building no more probes than can be sent."""
+    """Ranks words by deletion, and neither builds nor gates more texts than can be sent."""
 
     def __init__(self) -> None:
         super().__init__(wir_method="delete")
@@ -24,7 +27,28 @@ class BoundedWordSwapWIR(GreedyWordSwapWIR):
     def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
         budget = self.goal_function.query_budget
         self.truncate_words_to = None if math.isinf(budget) else budget
-        return super().perform_search(initial_result)
+        eager: Any = self.get_transformations
+        self.get_transformations: Any = partial(self._first_valid, eager.__self__)
+        try:
+            return super().perform_search(initial_result)
+        finally:
+            self.get_transformations = eager
+
+    def _first_valid(
+        self, attack: Attack, text: AttackedText, original_text: AttackedText, **options: Any
+    ) -> list[AttackedText]:
+        """TextAttack sends valid candidates in alphabetical order, as far as the budget goes."""
+        goal = self.goal_function
+        candidates = attack.transformation(
+            text, pre_transformation_constraints=attack.pre_transformation_constraints, **options
+        )
+        candidates.sort(key=lambda candidate: candidate.text)
+        valid: list[AttackedText] = []
+        while candidates and (wanted := goal.query_budget - goal.num_queries - len(valid)) > 0:
+            size = min(len(candidates), max(wanted, _FEWEST_GATED))
+            valid += self.filter_transformations(candidates[:size], text, original_text)
+            del candidates[:size]
+        return valid
 
 
 class BoundedIGA(ImprovedGeneticAlgorithm):

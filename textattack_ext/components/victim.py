@@ -11,7 +11,8 @@ from textattack_ext.data import Text
 from textattack_ext.errors import InputError
 from textattack_ext.models.classes import own_classes
 from textattack_ext.models.classifier import Classifier
-from textattack_ext.models.loading import best_device
+from textattack_ext.models.devices import best_device
+from textattack_ext.models.flights import alone
 from textattack_ext.models.outputs import ScoreReader
 
 
@@ -49,7 +50,9 @@ class Victim(ModelWrapper):
     def raw_answers(self, texts: Sequence[Text]) -> Any:
         if self._classifier is not None and self._replaces_wrapper:
             return self._classifier(texts)
-        return self.wrapper(list(texts))
+        if type(self.wrapper) is Classifier:
+            return self.wrapper(texts)
+        return alone(lambda: self.wrapper(list(texts)))
 
     def read(self, raw_answers: Any, count: int) -> np.ndarray:
         return self.reader(raw_answers, count)

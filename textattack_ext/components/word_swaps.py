@@ -1,12 +1,10 @@
 """Transformations that replace one word and leave every other character alone."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import transformers
-from textattack.shared import AttackedText, WordEmbedding
-from textattack.shared.utils import words_from_text
+from textattack.shared import AttackedText, WordEmbedding, utils
 from textattack.transformations import WordSwap, WordSwapMaskedLM
 
 from textattack_ext.components.text import ExactText
@@ -17,9 +15,9 @@ from textattack_ext.lexicon.intensifiers import intensified
 from textattack_ext.lexicon.neighbours import Neighbours, load_neighbours
 from textattack_ext.lexicon.spelling import match_case
 from textattack_ext.lexicon.substitutes import WORDNET, guarded_substitutes
+from textattack_ext.models.devices import best_device
 from textattack_ext.models.encoder import shared_encoder
-from textattack_ext.models.loading import load_model
-from textattack_ext.models.masked_lm import MaskedLM
+from textattack_ext.models.masked_lm import MaskedLM, Prediction
 
 # Cyrillic letters that common fonts draw exactly like the Latin ones.
 _LOOKALIKES = {"i": "і", "o": "о", "e": "е", "a": "а", "c": "с", "s": "ѕ", "p": "р"}
@@ -34,7 +32,7 @@ class _ExactWordSwap(WordSwap):
             text.replace_word_at_index(index, word)
             for index, words in zip(indices, self._replacements(text, indices), strict=True)
             for word in dict.fromkeys(words)
-            if word != text.words[index] and words_from_text(word) == [word]
+            if word != text.words[index] and utils.words_from_text(word) == [word]
         ]
 
     def _replacements(self, text: ExactText, indices: list[int]) -> list[list[str]]:
@@ -166,22 +164,14 @@ class _CounterFitted:
 
 
 class WordSwapPaddedMaskedLM(WordSwapMaskedLM):
-    """BAE's stock swap, padded to the longest text instead of 512 tokens, and keeping case."""
+    """BAE's stock swap, keeping case. It pads to the longest text, and scores the mask alone."""
 
     def __init__(self, masked_lm: str = MASKED_LM, *, max_candidates: int = 50) -> None:
         require_count("max_candidates", max_candidates)
-        model, tokenizer = load_model(transformers.AutoModelForMaskedLM, masked_lm, "masked_lm")
-        super().__init__("bae", model, tokenizer, max_candidates=max_candidates)
-        self.masked_lm_name = masked_lm
-
-    def _encode_text(self, text: str | list[str]) -> Any:
-        return self._lm_tokenizer(
-            text,
-            max_length=self.max_length,
-            truncation=True,
-            padding="longest",
-            return_tensors="pt",
-        ).to(self._language_model.device)
+        loaded = MaskedLM.load(masked_lm)
+        super().__init__("bae", loaded.model, loaded.tokenizer, max_candidates=max_candidates)
+        # The stock class has moved it to TextAttack's device.
+        self.masked_lm, self.masked_lm_name = loaded.to(best_device()), masked_lm
 
     def _get_transformations(
         self, current_text: AttackedText, indices_to_modify: Iterable[int]
@@ -191,18 +181,27 @@ class WordSwapPaddedMaskedLM(WordSwapMaskedLM):
     def _bae_replacement_words(
         self, current_text: AttackedText, indices_to_modify: Sequence[int]
     ) -> list[list[str]]:
-        proposals = super()._bae_replacement_words(current_text, indices_to_modify)
-        # Beyond ASCII, a byte-level token is not a spelling: `é` is written `Ã©`.
+        mask = self.masked_lm.tokenizer.mask_token
+        masked = [current_text.replace_word_at_index(at, mask).text for at in indices_to_modify]
         return [
-            list(
-                dict.fromkeys(
-                    match_case(word, current_text.words[index])
-                    for token in tokens
-                    if (word := token.strip("Ġ")) and word.isascii()
-                )
-            )
-            for index, tokens in zip(indices_to_modify, proposals, strict=True)
+            spelled_like(current_text.words[index], self._guesses(seen) if seen else [])
+            for index, seen in zip(indices_to_modify, self.masked_lm(masked), strict=True)
         ]
+
+    def _guesses(self, prediction: Prediction) -> list[str]:
+        kind = self.masked_lm.model.config.model_type
+        tokens = (
+            utils.strip_BPE_artifacts(token, kind) if utils.check_if_subword(token, kind) else token
+            for token in prediction.confident_tokens(self.min_confidence)
+        )
+        words = (t for t in tokens if utils.is_one_word(t) and not utils.check_if_punctuations(t))
+        return list(islice(words, self.max_candidates))
+
+
+def spelled_like(word: str, tokens: Iterable[str]) -> list[str]:
+    """Tokens in the word's case. Beyond ASCII a byte-level token is no spelling: `é` is `Ã©`."""
+    spellings = (token.strip("Ġ") for token in tokens)
+    return list(dict.fromkeys(match_case(new, word) for new in spellings if new and new.isascii()))
 
 
 class WordSwapLookalike(_ExactWordSwap):

@@ -1,16 +1,26 @@
 """Length-sorted batches, each padded to its own longest text."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import torch
 
 from textattack_ext.data import Text
+from textattack_ext.models.devices import halving
 
-_MAX_BATCH_TOKENS = 2048
-# A batch ends where padding would cost more than a second batch does.
-_SHORTEST_SHARE, _SMALLEST_BATCH = 0.75, 8
+Result = TypeVar("Result")
 _BATCHES_SORTED_TOGETHER = 20
+
+
+class _Limits(NamedTuple):
+    tokens: int
+    # A batch ends where padding would cost more than a second batch does.
+    shortest_share: float
+    fewest_texts: int
+
+
+_ON_A_CPU, _ON_A_GPU = _Limits(2048, 0.75, 8), _Limits(16_384, 0.6, 64)
 
 
 def tokenize(tokenizer: Any, texts: Sequence[Text], limit: int | None) -> list[dict[str, Any]]:
@@ -19,27 +29,41 @@ def tokenize(tokenizer: Any, texts: Sequence[Text], limit: int | None) -> list[d
     return [{key: values[index] for key, values in encoded.items()} for index in range(len(texts))]
 
 
-def pad(tokenizer: Any, rows: Sequence[dict[str, Any]], device: Any) -> Any:
-    # The notice recommends padding while tokenizing, which would rule out sorting by length.
-    getattr(tokenizer, "deprecation_warnings", {})["Asking-to-pad-a-fast-tokenizer"] = True
-    if len(rows) == 1:
-        # GPT-2 and its kin have no padding token, and run one text at a time.
-        return tokenizer.pad(list(rows), padding=False, return_tensors="pt").to(device)
-    return tokenizer.pad(list(rows), padding="longest", return_tensors="pt").to(device)
+def pad(tokenizer: Any, rows: Sequence[dict[str, Any]], device: Any) -> dict[str, torch.Tensor]:
+    """As `tokenizer.pad`, which takes as long as a GPU needs for the model."""
+    lengths = np.array([len(row["input_ids"]) for row in rows])
+    real = np.arange(lengths.max()) < lengths[:, None]
+    real = real[:, ::-1] if tokenizer.padding_side == "left" else real
+    fillers = {"input_ids": tokenizer.pad_token_id, "token_type_ids": tokenizer.pad_token_type_id}
+    tensors = {}
+    for key in rows[0]:
+        table = np.full(real.shape, fillers.get(key) or 0, dtype=np.int64)
+        table[real] = [value for row in rows for value in row[key]]
+        tensors[key] = torch.from_numpy(table).to(device)
+    return tensors
 
 
-def batches(
-    tokenizer: Any, rows: Sequence[dict[str, Any]], device: Any
-) -> Iterator[tuple[list[int], Any]]:
-    """The positions in `rows` of each batch, and its tensors."""
+def in_batches(
+    work: Callable[[dict[str, torch.Tensor]], Result],
+    tokenizer: Any,
+    rows: Sequence[dict[str, Any]],
+    device: torch.device,
+) -> Iterator[tuple[list[int], Result]]:
+    """The positions in `rows` of each batch, and what `work` made of its tensors."""
+
+    def run(positions: Sequence[int]) -> tuple[list[int], Result]:
+        return list(positions), work(pad(tokenizer, [rows[at] for at in positions], device))
+
+    limits = _ON_A_CPU if device.type == "cpu" else _ON_A_GPU
     lengths = [len(row["input_ids"]) for row in rows]
     order = sorted(range(len(rows)), key=lambda index: -lengths[index])
     while order:
-        size = max(1, _MAX_BATCH_TOKENS // max(1, lengths[order[0]]))
-        alike = sum(lengths[i] >= _SHORTEST_SHARE * lengths[order[0]] for i in order[:size])
-        size = min(size, max(alike, _SMALLEST_BATCH)) if tokenizer.pad_token else 1
-        positions, order = order[:size], order[size:]
-        yield positions, pad(tokenizer, [rows[index] for index in positions], device)
+        size = max(1, limits.tokens // max(1, lengths[order[0]]))
+        alike = sum(lengths[i] >= limits.shortest_share * lengths[order[0]] for i in order[:size])
+        # GPT-2 and its kin have no padding token, and run one text at a time.
+        size = min(size, max(alike, limits.fewest_texts)) if tokenizer.pad_token else 1
+        yield from halving(run, order[:size])
+        del order[:size]
 
 
 def plan_batches(lengths: list[int], size: int, epochs: int, seed: int) -> list[list[int]]:

@@ -10,7 +10,9 @@ import transformers
 
 from textattack_ext.data import Text
 from textattack_ext.data.labels import unnamed_classes
-from textattack_ext.models.batching import batches, tokenize
+from textattack_ext.models.batching import in_batches, tokenize
+from textattack_ext.models.devices import tensor_float32
+from textattack_ext.models.flights import shares_batches
 from textattack_ext.models.loading import load_model, token_limit
 
 # By stock class whose head reads the first token alone: where its last layer's attention ends.
@@ -46,17 +48,22 @@ class Classifier(torch.nn.Module):
     def load(cls, name: str, option: str = "model") -> "Classifier":
         return cls(*load_model(transformers.AutoModelForSequenceClassification, name, option), name)
 
+    @shares_batches
     @torch.inference_mode()
-    def forward(self, texts: Sequence[Text]) -> np.ndarray:
+    def forward(self, texts: Sequence[Text], *, mixed: bool = False) -> np.ndarray:
+        """With `mixed`, a GPU may multiply in lower precision."""
         probabilities = np.empty((len(texts), len(self.classes)))
         rows = tokenize(self.tokenizer, texts, self.token_limit) if texts else []
-        for positions, inputs in batches(self.tokenizer, rows, self.model.device):
-            with self._first_token_only():
-                logits = self.model(**inputs).logits.cpu().double()
-            if logits.shape[1] == 1:
-                logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
-            probabilities[positions] = logits.softmax(dim=1).numpy()
+        device = self.model.device
+        with tensor_float32(mixed and device.type == "cuda"):
+            for positions, logits in in_batches(self._logits, self.tokenizer, rows, device):
+                probabilities[positions] = logits.softmax(dim=1).numpy()
         return probabilities
+
+    def _logits(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        with self._first_token_only():
+            logits = self.model(**inputs).logits.cpu().double()
+        return torch.cat([torch.zeros_like(logits), logits], 1) if logits.shape[1] == 1 else logits
 
     @contextmanager
     def _first_token_only(self) -> Iterator[None]:

@@ -12,11 +12,14 @@ import torch
 
 from textattack_ext.errors import InputError
 from textattack_ext.models.batching import tokenize
-from textattack_ext.models.loading import best_device, loading
+from textattack_ext.models.devices import best_device, halving
+from textattack_ext.models.flights import shares_batches
+from textattack_ext.models.loading import loading
 from textattack_ext.models.packed_linear import pack_linear_layers
 
 # Its transformer variant reads no further.
 _UNIVERSAL_WORD_LIMIT = 128
+_CPU_BATCH, _GPU_BATCH = 32, 512
 
 
 class Encoder(torch.nn.Module):
@@ -24,9 +27,16 @@ class Encoder(torch.nn.Module):
         super().__init__()
         self.model = model
 
+    @shares_batches
     def forward(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors, so that a dot product is the cosine."""
-        return self.model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+        return np.concatenate(halving(self._encode, texts))
+
+    def _encode(self, texts: Sequence[str]) -> np.ndarray:
+        size = _CPU_BATCH if self.model.device.type == "cpu" else min(len(texts) or 1, _GPU_BATCH)
+        return self.model.encode(
+            list(texts), batch_size=size, normalize_embeddings=True, show_progress_bar=False
+        )
 
     def reads_whole(self, texts: Sequence[str]) -> list[bool]:
         rows = tokenize(self.model.tokenizer, texts, None)
@@ -72,7 +82,11 @@ def load_encoder(name: str) -> Encoder | UniversalEncoder:
         return Encoder(pack_linear_layers(SentenceTransformer(name, device=str(best_device()))))
 
 
-@functools.lru_cache(maxsize=2)
 def shared_encoder(name: str) -> Encoder | UniversalEncoder:
     """One copy for the similarity gate and the label guard."""
+    return _shared_encoder(name, best_device())
+
+
+@functools.lru_cache(maxsize=2)
+def _shared_encoder(name: str, _: torch.device) -> Encoder | UniversalEncoder:
     return load_encoder(name)

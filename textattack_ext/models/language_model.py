@@ -9,7 +9,7 @@ import torch
 import transformers
 
 from textattack_ext.errors import InputError
-from textattack_ext.models.batching import batches
+from textattack_ext.models.batching import in_batches
 from textattack_ext.models.loading import load_model, token_limit
 
 DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
@@ -44,15 +44,21 @@ class LanguageModel(torch.nn.Module):
         if isinstance(texts, str):
             raise InputError("Pass a list of texts, not one string.")
         perplexities = np.full(len(texts), np.nan)
-        for positions, inputs in batches(self.tokenizer, self._rows(texts), self.model.device):
-            logits = self.model(**inputs, use_cache=False).logits
-            # Row by row, since a second copy of a batch's logits takes hundreds of megabytes.
-            for row, length in enumerate(inputs["attention_mask"].sum(dim=1).tolist()):
-                loss = torch.nn.functional.cross_entropy(
-                    logits[row, : length - 1].float(), inputs["input_ids"][row, 1:length]
-                )
-                perplexities[positions[row]] = loss.exp().item()
+        rows, device = self._rows(texts), self.model.device
+        for positions, own in in_batches(self._perplexities, self.tokenizer, rows, device):
+            perplexities[positions] = own
         return perplexities
+
+    def _perplexities(self, inputs: dict[str, torch.Tensor]) -> list[float]:
+        logits = self.model(**inputs, use_cache=False).logits
+        # Row by row, since a second copy of a batch's logits takes hundreds of megabytes.
+        losses = (
+            torch.nn.functional.cross_entropy(
+                logits[row, : length - 1].float(), inputs["input_ids"][row, 1:length]
+            )
+            for row, length in enumerate(inputs["attention_mask"].sum(dim=1).tolist())
+        )
+        return [loss.exp().item() for loss in losses]
 
     def _rows(self, texts: Sequence[str]) -> list[dict[str, Any]]:
         if not len(texts):

@@ -9,20 +9,16 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-import torch
 import transformers
 
 from textattack_ext.errors import InputError, first_line
+from textattack_ext.models.devices import best_device
 from textattack_ext.models.packed_linear import pack_linear_layers
 
 MANIFEST = "textattack_ext.json"
 MANIFEST_VERSION = 1
 _FALLBACK_TOKEN_LIMIT = 512
 _shared: ContextVar[dict[tuple[Any, str], tuple[Any, Any]]] = ContextVar("shared_models")
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 @contextmanager

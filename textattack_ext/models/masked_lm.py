@@ -1,13 +1,14 @@
 """How well a word could stand in another's place, by a masked language model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
 import transformers
 
 from textattack_ext.data import Text
-from textattack_ext.models.batching import batches, tokenize
+from textattack_ext.models.batching import in_batches, tokenize
+from textattack_ext.models.flights import shares_batches
 from textattack_ext.models.loading import load_model, token_limit
 
 # The floor of TextAttack's own masked-LM transformations.
@@ -33,6 +34,13 @@ class Prediction:
         tokens = self._language_model.tokens_for(word)
         return int((self._logits > self._logits[tokens].max()).sum()) if tokens else None
 
+    def confident_tokens(self, min_confidence: float) -> list[str]:
+        """As the vocabulary spells them, likeliest first."""
+        probabilities = self._logits.softmax(dim=0)
+        tokens = (probabilities >= min_confidence).nonzero()[:, 0]
+        ranked = tokens[probabilities[tokens].argsort(descending=True)]
+        return self._language_model.tokenizer.convert_ids_to_tokens(ranked.tolist())
+
     def likeliest(self, count: int, min_confidence: float = 0.0) -> list[str]:
         """The whole words among the `count` likeliest tokens."""
         top = self._logits.softmax(dim=0).topk(min(count, len(self._logits)))
@@ -56,7 +64,21 @@ class MaskedLM(torch.nn.Module):
     def load(cls, name: str, option: str = "masked_lm") -> "MaskedLM":
         return cls(*load_model(transformers.AutoModelForMaskedLM, name, option))
 
+    @shares_batches
     @torch.inference_mode()
+    def forward(self, texts: Sequence[Text]) -> list[Prediction | None]:
+        """For each text, the prediction at its first mask; None if the model reads no mask."""
+        limit, mask = token_limit(self.model, self.tokenizer), self.tokenizer.mask_token_id
+        rows = tokenize(self.tokenizer, texts, limit) if texts else []
+        found: list[Prediction | None] = [None] * len(texts)
+        for positions, logits in in_batches(
+            self._logits_at_first_mask, self.tokenizer, rows, self.model.device
+        ):
+            for position, own in zip(positions, logits, strict=True):
+                if mask in rows[position]["input_ids"]:
+                    found[position] = Prediction(self, own)
+        return found
+
     def predictions(self, slots: Sequence[Slot], *, word_in_sight: bool) -> list[Prediction | None]:
         """None for a slot that lies past what the model reads.
 
@@ -67,8 +89,7 @@ class MaskedLM(torch.nn.Module):
             (f" {''.join(slot)}", self._masked(slot)) if word_in_sight else self._masked(slot)
             for slot in map(self._clean, slots)
         ]
-        found = {position: Prediction(self, logits) for position, logits in self._predict(texts)}
-        return [found.get(position) for position in range(len(slots))]
+        return self(texts)
 
     def substitute_ranks(
         self, slots: Sequence[Slot], words: Sequence[Sequence[str]]
@@ -91,24 +112,14 @@ class MaskedLM(torch.nn.Module):
         # The space makes a first word take the same token as any other.
         return f" {slot.before}{self.tokenizer.mask_token}{slot.after}"
 
-    def _predict(self, texts: Sequence[Text]) -> Iterator[tuple[int, torch.Tensor]]:
-        """The position of each text whose mask was read, with the logits at that mask."""
-        limit = token_limit(self.model, self.tokenizer)
-        rows = tokenize(self.tokenizer, texts, limit) if texts else []
-        for positions, inputs in batches(self.tokenizer, rows, self.model.device):
-            masked = inputs["input_ids"] == self.tokenizer.mask_token_id
-            owners = [positions[row] for row in masked.nonzero()[:, 0].tolist()]
-            yield from zip(owners, self._logits_at(masked, inputs), strict=True)
-
-    def _logits_at(self, masked: torch.Tensor, inputs: Any) -> torch.Tensor:
+    def _logits_at_first_mask(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        masks = (inputs["input_ids"] == self.tokenizer.mask_token_id).int().argmax(dim=1)
+        rows = torch.arange(len(masks), device=masks.device)
         # The vocabulary projection is most of the work, and only the masks need it.
-        hook = self.model.get_output_embeddings().register_forward_pre_hook(
-            lambda _, arguments: (arguments[0][masked],)
-        )
-        try:
+        with self.model.get_output_embeddings().register_forward_pre_hook(
+            lambda _, arguments: (arguments[0][rows, masks],)
+        ):
             return self.model(**inputs).logits.float().cpu()
-        finally:
-            hook.remove()
 
     def tokens_for(self, word: str) -> list[int]:
         """The single tokens that spell the word, as written or in lower case."""

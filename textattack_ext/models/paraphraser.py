@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import torch
@@ -10,6 +12,8 @@ import transformers
 
 from textattack_ext.config import ASSETS, BUNDLED_POLICY
 from textattack_ext.models.decoding import decode
+from textattack_ext.models.devices import halving, has_bfloat16
+from textattack_ext.models.flights import shares_batches
 from textattack_ext.models.loading import load_model, read_manifest
 from textattack_ext.sentences import trailing_breaks
 
@@ -50,6 +54,8 @@ class Paraphraser(torch.nn.Module):
         instructed = "flan" in model.name_or_path.lower()
         usual = "Paraphrase this sentence: " if instructed else "paraphrase: "
         self.prefix: str = self.manifest.get("prefix", usual)
+        # As `TrainSettings.precision`.
+        self.precision = "auto"
 
     @classmethod
     def load(cls, name: str, option: str = "policy") -> "Paraphraser":
@@ -67,14 +73,40 @@ class Paraphraser(torch.nn.Module):
         seed: int = 0,
     ) -> list[str]:
         """Distinct rewrites, best first, keeping whatever the model cannot spell."""
-        if (prompt := self.prompt(sentence)) is None:
-            return []
-        limit = max_tokens or prompt.max_tokens
-        rewrites: dict[str, str] = {}
-        for tokens in decode(self.model, prompt.source, decoder, count, limit, seed):
-            if rewrite := self.read(prompt, tokens):
-                rewrites.setdefault(_spaceless(rewrite), rewrite)
-        return list(rewrites.values())
+        # Beams need no seed, and calls share a batch only if their options are equal.
+        options = {"decoder": decoder, "count": count, "seed": seed * (decoder == "sampling")}
+        return self.rewrite_each([sentence], max_tokens=max_tokens, **options)[0]
+
+    @shares_batches
+    def rewrite_each(
+        self,
+        sentences: Sequence[str],
+        *,
+        decoder: str,
+        count: int,
+        max_tokens: int | None,
+        seed: int,
+    ) -> list[list[str]]:
+        """`forward` for several sentences, decoded side by side."""
+
+        def decoded(piece: Sequence[Prompt]) -> list[list[list[int]]]:
+            limits = [max_tokens or prompt.max_tokens for prompt in piece]
+            with self.autocast():
+                return decode(self.model, [p.source for p in piece], decoder, count, limits, seed)
+
+        prompts = {at: prompt for at, s in enumerate(sentences) if (prompt := self.prompt(s))}
+        pieces = halving(decoded, list(prompts.values())) if prompts else []
+        rewrites: list[dict[str, str]] = [{} for _ in sentences]
+        for at, sequences in zip(prompts, chain.from_iterable(pieces), strict=True):
+            for tokens in sequences:
+                if rewrite := self.read(prompts[at], tokens):
+                    rewrites[at].setdefault(_spaceless(rewrite), rewrite)
+        return [list(own.values()) for own in rewrites]
+
+    def autocast(self) -> torch.autocast:
+        device = self.model.device
+        halved = has_bfloat16(device) if self.precision == "auto" else self.precision == "bfloat16"
+        return torch.autocast(device.type, torch.bfloat16, enabled=halved)
 
     def prompt(self, sentence: str) -> Prompt | None:
         """None if the sentence holds nothing to rewrite."""

@@ -9,7 +9,9 @@ import transformers
 
 from textattack_ext.data import Text
 from textattack_ext.errors import InputError
-from textattack_ext.models.batching import batches, tokenize
+from textattack_ext.models.batching import in_batches, tokenize
+from textattack_ext.models.devices import tensor_float32
+from textattack_ext.models.flights import shares_batches
 from textattack_ext.models.loading import load_model, token_limit
 
 
@@ -34,13 +36,17 @@ class PromptedClassifier(torch.nn.Module):
     ) -> "PromptedClassifier":
         return cls(*load_model(transformers.AutoModelForSeq2SeqLM, name, option), prompt, classes)
 
+    @shares_batches
     @torch.inference_mode()
-    def forward(self, texts: Sequence[Text]) -> np.ndarray:
+    def forward(self, texts: Sequence[Text], *, mixed: bool = False) -> np.ndarray:
+        """With `mixed`, a GPU may multiply in lower precision."""
         probabilities = np.empty((len(texts), len(self.classes)))
         prompts = [self.prompt.replace("{text}", self._shortened(text)) for text in texts]
         rows = tokenize(self.tokenizer, prompts, None) if texts else []
-        for positions, inputs in batches(self.tokenizer, rows, self.model.device):
-            probabilities[positions] = self._answer_scores(inputs).softmax(dim=1).numpy()
+        device = self.model.device
+        with tensor_float32(mixed and device.type == "cuda"):
+            for positions, scores in in_batches(self._answer_scores, self.tokenizer, rows, device):
+                probabilities[positions] = scores.softmax(dim=1).numpy()
         return probabilities
 
     def _shortened(self, text: Text) -> str:

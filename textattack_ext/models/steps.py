@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
+
+# Nodes that no row descends from are dropped once the others are less than this share.
+_PRUNED_BELOW = 0.7
 
 
 class Steps:
@@ -38,21 +42,28 @@ class Steps:
     def advance(self, parents: list[int], tokens: list[int]) -> None:
         """Go on with the sequences `parents`, each extended by its token."""
         if parents and parents != list(range(len(self.sequences))):
-            self._select(torch.tensor(parents, device=self.model.device))
+            self._select(parents)
         self.owners = [self.owners[parent] for parent in parents]
         self.sequences = [[*self.sequences[p], t] for p, t in zip(parents, tokens, strict=True)]
 
-    def _select(self, rows: torch.Tensor) -> None:
-        self._cache.reorder_cache(rows)
+    def _select(self, rows: list[int]) -> None:
+        self._cache.reorder_cache(self._tensor(rows))
 
     def _last_tokens(self) -> torch.Tensor:
         start = self.model.config.decoder_start_token_id
-        last = [sequence[-1] if sequence else start for sequence in self.sequences]
-        return torch.tensor(last, device=self.model.device)
+        return self._tensor([sequence[-1] if sequence else start for sequence in self.sequences])
+
+    def _tensor(self, values: Any) -> torch.Tensor:
+        return torch.as_tensor(values, device=self._mask.device)
 
 
 class _T5Steps(Steps):
-    """T5's layers called directly, so that a source's attention keys serve all of its rows."""
+    """T5's layers called directly, so that a source's rows share what they have in common.
+
+    The rows of a source are the query positions of one sequence. They attend to its encoded text,
+    and to a tree of the tokens so far, in which a mask shows each row its own ancestors. Keys are
+    thus computed and kept once, and choosing among the beams moves no more than that mask.
+    """
 
     def __init__(self, model: Any, sources: Sequence[list[int]], owners: list[int]) -> None:
         super().__init__(model, sources, owners)
@@ -61,63 +72,83 @@ class _T5Steps(Steps):
             (self._heads(cross.k(self._encoded)), self._heads(cross.v(self._encoded)))
             for cross in (block.layer[1].EncDecAttention for block in self._decoder.block)
         ]
-        self._shared = len(sources) == 1
-        if not self._shared:
-            self._select_sources(torch.tensor(owners, device=model.device))
-        # For each layer, the keys and values of the tokens so far.
+        # For each layer, the keys and the values of the tree, by source and node.
         self._cache = [()] * len(self._decoder.block)
+        self._node_positions = np.zeros((len(sources), 0), dtype=int)
+        self._ancestors = np.zeros((len(owners), 0), dtype=bool)
 
     def logits(self) -> torch.Tensor:
-        config, length = self.model.config, len(self.sequences[0]) + 1
-        hidden = self._decoder.embed_tokens(self._last_tokens())[:, None]
-        bias = self._decoder.block[0].layer[0].SelfAttention.compute_bias(length, length)[:, :, -1:]
+        config, bias = self.model.config, self._grow_tree()
+        hidden = self._decoder.embed_tokens(self._last_tokens())
         for depth, block in enumerate(self._decoder.block):
             own, cross, feed_forward = block.layer
             hidden = hidden + self._attend_to_past(own, hidden, depth, bias)
-            hidden = hidden + self._attend_to_source(cross, hidden, depth)
-            hidden = feed_forward(hidden)
-        hidden = self._decoder.final_layer_norm(hidden[:, 0])
+            query = cross.EncDecAttention.q(cross.layer_norm(hidden))
+            mixed = self._attend(query, *self._source_keys[depth], self._mask[:, None, None])
+            hidden = feed_forward(hidden + cross.EncDecAttention.o(mixed))
+        hidden = self._decoder.final_layer_norm(hidden)
         # transformers 5 gave this switch a name of its own.
         if getattr(config, "scale_decoder_outputs", config.tie_word_embeddings):
             hidden = hidden * config.d_model**-0.5
         return self.model.lm_head(hidden).float()
 
+    def _grow_tree(self) -> torch.Tensor:
+        """Give each row a new node, and return its attention bias towards every node."""
+        owners, position = np.array(self.owners), len(self.sequences[0])
+        places = np.zeros_like(owners)
+        for source in np.unique(owners):
+            places[owners == source] = range((owners == source).sum())
+        # A source with fewer rows than the others is filled up with row 0, whose copies go unread.
+        grid = np.zeros((len(self._mask), width := places.max() + 1), dtype=int)
+        grid[owners, places] = range(len(owners))
+        self._grid, self._cells = self._tensor(grid), self._tensor(owners * width + places)
+        self._ancestors = np.hstack([self._ancestors, np.eye(width, dtype=bool)[places]])
+        self._node_positions = np.hstack([self._node_positions, np.full_like(grid, position)])
+
+        attention = self._decoder.block[0].layer[0].SelfAttention
+        by_position = attention.compute_bias(position + 1, position + 1)[0, :, -1]
+        bias = by_position[:, self._tensor(self._node_positions)].transpose(0, 1)[:, :, None]
+        return torch.where(self._tensor(self._ancestors[grid])[:, None], bias, -torch.inf)
+
     def _attend_to_past(
         self, layer: Any, hidden: torch.Tensor, depth: int, bias: torch.Tensor
     ) -> torch.Tensor:
         attention, normed = layer.SelfAttention, layer.layer_norm(hidden)
-        query, *new = (
-            self._heads(part(normed)) for part in (attention.q, attention.k, attention.v)
-        )
+        new = [self._by_source(part(normed)) for part in (attention.k, attention.v)]
         if past := self._cache[depth]:
-            new = [torch.cat(pair, dim=2) for pair in zip(past, new, strict=True)]
-        keys, values = self._cache[depth] = new
-        mixed = scaled_dot_product_attention(query, keys, values, bias.to(query.dtype), scale=1.0)
-        return attention.o(mixed.reshape(len(hidden), 1, -1))
+            new = [torch.cat(pair, dim=1) for pair in zip(past, new, strict=True)]
+        self._cache[depth] = new
+        keys, values = map(self._heads, new)
+        return attention.o(self._attend(attention.q(normed), keys, values, bias.to(keys.dtype)))
 
-    def _attend_to_source(self, layer: Any, hidden: torch.Tensor, depth: int) -> torch.Tensor:
-        attention, (keys, values) = layer.EncDecAttention, self._source_keys[depth]
-        query = self._heads(attention.q(layer.layer_norm(hidden)))
-        if self._shared:
-            # The rows become the query positions of one sequence.
-            query = query.transpose(0, 2)
-            mixed = scaled_dot_product_attention(query, keys, values, scale=1.0).transpose(0, 2)
-        else:
-            mask = self._mask[:, None, None]
-            mixed = scaled_dot_product_attention(query, keys, values, mask, scale=1.0)
-        return attention.o(mixed.reshape(len(hidden), 1, -1))
+    def _attend(
+        self, query: torch.Tensor, keys: torch.Tensor, values: torch.Tensor, mask: torch.Tensor
+    ) -> torch.Tensor:
+        query = self._heads(self._by_source(query))
+        mixed = scaled_dot_product_attention(query, keys, values, mask, scale=1.0)
+        mixed = mixed.transpose(1, 2).flatten(2).flatten(0, 1)
+        return mixed if len(self._grid) == 1 else mixed[self._cells]
+
+    def _by_source(self, rows: torch.Tensor) -> torch.Tensor:
+        return rows[None] if len(self._grid) == 1 else rows[self._grid]
 
     def _heads(self, projected: torch.Tensor) -> torch.Tensor:
         return projected.unflatten(-1, (self.model.config.num_heads, -1)).transpose(1, 2)
 
-    def _select(self, rows: torch.Tensor) -> None:
-        self._cache = [[part.index_select(0, rows) for part in pair] for pair in self._cache]
-        if not self._shared:
-            self._select_sources(rows)
-
-    def _select_sources(self, rows: torch.Tensor) -> None:
-        self._mask = self._mask[rows]
-        self._source_keys = [(keys[rows], values[rows]) for keys, values in self._source_keys]
+    def _select(self, rows: list[int]) -> None:
+        self._ancestors, owners = self._ancestors[rows], np.array(self.owners)[rows]
+        sources, nodes = self._node_positions.shape
+        alive = np.array([self._ancestors[owners == own].any(axis=0) for own in range(sources)])
+        if (needed := alive.sum(axis=1).max()) > _PRUNED_BELOW * nodes:
+            return
+        kept = np.argsort(~alive, axis=1, kind="stable")[:, :needed]
+        self._ancestors = np.take_along_axis(self._ancestors, kept[owners], axis=1)
+        self._node_positions = np.take_along_axis(self._node_positions, kept, axis=1)
+        flat = self._tensor(kept + nodes * np.arange(sources)[:, None]).flatten()
+        self._cache = [
+            [part.flatten(0, 1).index_select(0, flat).unflatten(0, kept.shape) for part in pair]
+            for pair in self._cache
+        ]
 
 
 def padded(rows: Sequence[list[int]], device: Any) -> tuple[torch.Tensor, torch.Tensor]:

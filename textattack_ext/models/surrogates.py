@@ -12,6 +12,7 @@ from textattack_ext.data.labels import are_indices, are_named, checked_classes, 
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier, Predictor
 from textattack_ext.models.fitted import FittedOnFile, names_data_file
+from textattack_ext.models.flights import alone
 from textattack_ext.models.loading import load_config
 from textattack_ext.models.outputs import ScoreReader
 from textattack_ext.models.prompted import PromptedClassifier
@@ -32,9 +33,14 @@ class Surrogate:
     def is_cheap(self) -> bool:
         return isinstance(self.predictor, FittedOnFile)
 
-    def __call__(self, texts: Sequence[Text]) -> np.ndarray:
-        """Probabilities in the victim's class order."""
-        scores = np.asarray(self.predictor(texts), dtype=float)[:, self.columns]
+    def __call__(self, texts: Sequence[Text], *, mixed: bool = False) -> np.ndarray:
+        """Probabilities in the victim's class order. `mixed` allows a GPU lower precision."""
+        predictor: Any = self.predictor
+        if type(predictor) in (Classifier, PromptedClassifier):
+            answers = predictor(texts, mixed=mixed)
+        else:
+            answers = alone(lambda: predictor(texts))
+        scores = np.asarray(answers, dtype=float)[:, self.columns]
         return scores / scores.sum(axis=1, keepdims=True).clip(min=1e-300)
 
 

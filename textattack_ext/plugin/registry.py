@@ -4,6 +4,8 @@ import argparse
 import functools
 import importlib
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from textattack_ext.errors import InputError
@@ -51,6 +53,18 @@ def add_recipes() -> None:
     )
     _accept_options(attack_args._CommandLineAttackArgs)
     _wrap_attack_command(textattack)
+
+
+@contextmanager
+def stock_device(name: str | None) -> Iterator[None]:
+    """Within this block TextAttack's own components use the named device. None changes nothing."""
+    from textattack.shared import utils
+
+    before, utils.device = utils.device, name or utils.device
+    try:
+        yield
+    finally:
+        utils.device = before
 
 
 def _accept_options(arguments: Any) -> None:

@@ -1,8 +1,8 @@
-"""A benchmark's folder: written so that a kill at any moment loses at most the current row."""
+"""A benchmark's folder: written so that a kill at any moment loses at most the rows under way."""
 
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -88,6 +88,12 @@ class RunFolder:
         if moved := [record for record in records if record.attack in attacks]:
             _write_rows(self.set_aside_file, moved)
             _write_rows(self.results_file, (r for r in records if r.attack not in attacks))
+
+    def put_in_order(self, keys: Sequence[tuple[str, int]]) -> None:
+        """Sort rows that finished out of turn, by their attack and example's place in `keys`."""
+        places = {key: place for place, key in enumerate(keys)}
+        rows = sorted(self.records(), key=lambda r: places.get((r.attack, r.example_id), -1))
+        _write_rows(self.results_file, rows)
 
     def append(self, record: Record) -> None:
         with self.results_file.open("a", encoding="utf-8") as file:

@@ -21,6 +21,7 @@ from textattack_ext.errors import InputError
 from textattack_ext.models import loading
 from textattack_ext.models.batching import pad, plan_batches, tokenize
 from textattack_ext.models.classifier import Classifier
+from textattack_ext.models.devices import best_device, has_bfloat16, using_device
 from textattack_ext.training.checkpoint import FILE, SCRATCH, Checkpoint
 
 CHECKPOINT_SECONDS = 120
@@ -47,6 +48,7 @@ def fit(
     text_columns: Sequence[str] = (),
     label_column: str | None = None,
     settings: FitSettings | None = None,
+    device: str | None = None,
 ) -> FitResult:
     """Train on `data` and save to `out`. After an interruption, the same call resumes."""
     settings, out = settings or FitSettings(), Path(out)
@@ -61,7 +63,8 @@ def fit(
     if unseen := set(range(len(table.classes))) - {example.label for example in training}:
         raise InputError(f"{data} has no example of the class {table.classes[min(unseen)]!r}.")
 
-    model, tokenizer = _prepare_model(base, table.classes, settings)
+    with using_device(device):
+        model, tokenizer = _prepare_model(base, table.classes, settings)
     out.mkdir(parents=True, exist_ok=True)
     identity = repr((base, settings, table.classes, [(e.text, e.label) for e in training]))
     checkpoint = Checkpoint(out / FILE, hashlib.sha256(identity.encode()).hexdigest())
@@ -120,7 +123,8 @@ def _train(
         optimizer.param_groups[0]["lr"] = peak_rate * min(1.0, rate)
         inputs = pad(tokenizer, [rows[index] for index in plan[step]], model.device)
         labels = torch.tensor([training[index].label for index in plan[step]], device=model.device)
-        loss = torch.nn.functional.cross_entropy(model.train()(**inputs).logits, labels)
+        with torch.autocast(model.device.type, torch.bfloat16, has_bfloat16(model.device)):
+            loss = torch.nn.functional.cross_entropy(model.train()(**inputs).logits, labels)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(trainable, 1.0)
         optimizer.step()
@@ -198,4 +202,4 @@ def _prepare_model(base: str, classes: Sequence[str], settings: FitSettings) -> 
             modules_to_save=head,
         )
         model = get_peft_model(model, lora)
-    return model.to(loading.best_device()), tokenizer
+    return model.to(best_device()), tokenizer

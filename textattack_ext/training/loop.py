@@ -4,26 +4,31 @@ import math
 import statistics
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 
 from textattack_ext.config import MASKED_LM
 from textattack_ext.errors import InputError
 from textattack_ext.models.batching import plan_batches
-from textattack_ext.models.decoding import sample
 from textattack_ext.models.masked_lm import MaskedLM
 from textattack_ext.training.checkpoint import Checkpoint, read_state
-from textattack_ext.training.estimators import policy_loss, rarity
 from textattack_ext.training.opponents import LimitReached
-from textattack_ext.training.policy import Policy
 from textattack_ext.training.progress import Progress
 from textattack_ext.training.reward import Reward, pass_rates
 from textattack_ext.training.search import MOST_QUERIES_A_TEXT, WarmStartSearch
 from textattack_ext.training.tasks import Task
+from textattack_ext.training.team import Team
+from textattack_ext.training.work import (
+    Episode,
+    decode_candidates,
+    draw_samples,
+    imitation_loss,
+    reinforce_loss,
+)
 
 CHECKPOINT_SECONDS = 60
 STAGES = ("start", "search", "warm start", "policy gradient", "finished")
@@ -31,6 +36,7 @@ STAGES = ("start", "search", "warm start", "policy gradient", "finished")
 _SEARCH_ENDS, _WARM_START_ENDS = 0.35, 0.65
 _SEARCH_BATCH = _WARM_BATCH = 16
 _WARMUP_STEPS = 10
+_DECODED_ON_A_GPU = 32
 
 
 @dataclass
@@ -60,19 +66,21 @@ class State:
 class Run:
     def __init__(
         self,
-        policy: Policy,
+        team: Team,
         reward: Reward,
         training: list[Task],
         held_out: list[Task],
         checkpoint: Checkpoint,
         progress: Progress,
     ) -> None:
-        self.policy, self.reward, self.checkpoint = policy, reward, checkpoint
+        self.team, self.reward, self.checkpoint = team, reward, checkpoint
+        self.policy = team.replica.policy
         self.training, self.held_out, self.progress = training, held_out, progress
         self.settings, self.opponents = reward.settings, reward.opponents
-        self.state, self.best_weights = State(), policy.weights()
+        self.state, self.best_weights = State(), self.policy.weights()
         if checkpoint.path.exists():
             self._resume()
+        team.copy_weights()
         self._saved = time.monotonic()
         self._started = self._saved - self.state.seconds
 
@@ -105,7 +113,8 @@ class Run:
         steps = math.ceil(len(tasks) / size)
         while state.step < steps and self._spent() < _SEARCH_ENDS:
             batch = tasks[state.step * size :][:size]
-            state.pairs += search(self.opponents.classified_correctly(batch), self._random())
+            random = np.random.default_rng(self._entropy())
+            state.pairs += search(self.opponents.classified_correctly(batch), random)
             self._record(steps, pairs=len(state.pairs))
 
     def _warm_start(self) -> None:
@@ -119,14 +128,10 @@ class Run:
         lengths = [len(target) for _, target in pairs]
         plan = plan_batches(lengths, _WARM_BATCH, settings.warm_epochs, settings.seed)
 
-        def loss_of(piece: Sequence[tuple[list[int], list[int]]]) -> tuple[torch.Tensor, float]:
-            loss = self.policy.supervised_loss(piece)
-            return loss, loss.item()
-
         while state.step < len(plan) and self._shares()[0] < _WARM_START_ENDS:
             rate = min((state.step + 1) / _WARMUP_STEPS, 1 - state.step / len(plan))
             batch = [pairs[index] for index in plan[state.step]]
-            losses = self.policy.update(batch, loss_of, settings.warm_learning_rate * rate)
+            losses = self.team.update(batch, imitation_loss, settings.warm_learning_rate * rate)
             self._record(len(plan), loss=statistics.fmean(losses))
         state.pairs = []
         if state.step:
@@ -168,7 +173,8 @@ class Run:
         """One update: sample rewrites, reward them, and make the better ones likelier."""
         policy, settings, baselines = self.policy, self.settings, self.state.baselines
         tasks = sorted(tasks, key=lambda task: len(task.prompt.source))
-        drawn = [samples for piece in policy.in_pieces(tasks, self._sample) for samples in piece]
+        draw = partial(draw_samples, settings=settings, entropy=self._entropy())
+        drawn = self.team.share(draw, [task.prompt for task in tasks])
         scores = self.reward(
             [
                 (task, policy.paraphraser.read(task.prompt, tokens))
@@ -176,57 +182,31 @@ class Run:
                 for tokens in samples
             ]
         )
-        device = policy.model.device
-        rewards = torch.tensor([s.reward for s in scores], device=device).view(len(tasks), -1)
-        paid = rewards.clone()
+        rewards = np.reshape([score.reward for score in scores], (len(tasks), -1))
         usual = statistics.fmean(baselines.values()) if baselines else 0.0
-        expected = torch.tensor([baselines.get(task.key, usual) for task in tasks], device=device)
-
-        def loss_of(piece: Sequence[int]) -> tuple[torch.Tensor, torch.Tensor]:
-            rows = list(piece)
-            sources, targets = [tasks[i].prompt.source for i in rows], [drawn[i] for i in rows]
-            reference = policy.reference_log_probabilities(sources, targets)
-            current, entropy = policy.log_probabilities(sources, targets)
-            if settings.rarity_bonus:
-                lengths = torch.tensor([list(map(len, own)) for own in targets], device=device)
-                paid[rows] = rewards[rows] * rarity(current * lengths)
-            loss, kl = policy_loss(
-                settings.estimator,
-                current,
-                reference,
-                paid[rows],
-                expected[rows],
-                settings.kl_weight,
-            )
-            return loss, torch.stack([kl, entropy]).flatten(1)
-
-        notes = policy.update(range(len(tasks)), loss_of, settings.learning_rate)
-        kl, entropy = torch.cat(notes, dim=1).mean(dim=1).tolist()
+        episodes = [
+            Episode(task.prompt.source, samples, earned, baselines.get(task.key, usual))
+            for task, samples, earned in zip(tasks, drawn, rewards.tolist(), strict=True)
+        ]
+        loss_of = partial(reinforce_loss, settings=settings)
+        notes = self.team.update(episodes, loss_of, settings.learning_rate)
+        paid, kl, entropy = np.concatenate(notes, axis=1)
         if not settings.refresh_baselines:
-            baselines.update(zip([t.key for t in tasks], paid.mean(dim=1).tolist(), strict=True))
+            baselines.update(zip([t.key for t in tasks], paid.mean(axis=1).tolist(), strict=True))
         return {
             "samples": len(scores),
-            "reward": rewards.mean().item(),
+            "reward": float(rewards.mean()),
             "fooled": statistics.fmean(score.fooled for score in scores),
-            "kl": kl,
-            "entropy": entropy,
+            "kl": float(kl.mean()),
+            "entropy": float(entropy.mean()),
             "pass_rates": pass_rates(scores),
         }
-
-    def _sample(self, tasks: Sequence[Task]) -> list[list[list[int]]]:
-        settings, sources = self.settings, [task.prompt.source for task in tasks]
-        limit = settings.max_tokens or max(task.prompt.max_tokens for task in tasks)
-        seed = int(self._random(*sources[0]).integers(2**31))
-        with self.policy.accelerator.autocast():
-            return sample(
-                self.policy.model, sources, settings.samples, limit, seed, settings.temperature
-            )
 
     def _validate(self) -> None:
         state, before = self.state, self._shares()
         if not (tasks := self.opponents.classified_correctly(self.held_out)):
             raise InputError("Every validation text is misclassified, so none can be attacked.")
-        scores = [self.reward.best(task, self._candidates(task))[1] for task in tasks]
+        scores = [self.reward.best(task, rewrites)[1] for task, rewrites in self._candidates(tasks)]
         row = {
             "stage": state.stage,
             "step": state.step,
@@ -243,24 +223,21 @@ class Run:
     def _refresh_baselines(self) -> None:
         """§3.4: each text's mean reward over its distinct candidates."""
         state = self.state
-        for task in self.opponents.classified_correctly(self.training)[state.refreshed :]:
-            scores = self.reward([(task, rewrite) for rewrite in self._candidates(task)])
+        tasks = self.opponents.classified_correctly(self.training)[state.refreshed :]
+        for task, rewrites in self._candidates(tasks):
+            scores = self.reward([(task, rewrite) for rewrite in rewrites])
             state.baselines[task.key] = sum(score.reward for score in scores) / max(1, len(scores))
             state.refreshed += 1
             self._save_if_due()
 
-    def _candidates(self, task: Task) -> list[str]:
-        settings = self.settings
-        if self._shares()[0] >= 1:
-            raise LimitReached(self._nearest_limit())
-        with self.policy.accelerator.autocast():
-            return self.policy.paraphraser(
-                task.sentence,
-                decoder=settings.decoder,
-                count=settings.candidates,
-                max_tokens=settings.max_tokens,
-                seed=settings.seed,
-            )
+    def _candidates(self, tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
+        decode = partial(decode_candidates, settings=self.settings)
+        size = self.team.size * (1 if self.policy.model.device.type == "cpu" else _DECODED_ON_A_GPU)
+        for start in range(0, len(tasks), size):
+            if self._shares()[0] >= 1:
+                raise LimitReached(self._nearest_limit())
+            some = tasks[start : start + size]
+            yield from zip(some, self.team.share(decode, [t.sentence for t in some]), strict=True)
 
     def _should_stop_early(self) -> bool:
         counts = [v["successes"] for v in self.state.validations if v["stage"] == self.state.stage]
@@ -281,10 +258,9 @@ class Run:
             return f"the cap of {self.opponents.cap:,} victim queries"
         return f"the time limit of {self.settings.minutes:g} minutes"
 
-    def _random(self, *more: int) -> np.random.Generator:
-        """A generator for this step alone, so that a resumed run draws as an unbroken one."""
-        stage = STAGES.index(self.state.stage)
-        return np.random.default_rng([self.settings.seed, stage, self.state.step, *more])
+    def _entropy(self) -> list[int]:
+        """Seeds this step alone, so that a resumed run draws as an unbroken one."""
+        return [self.settings.seed, STAGES.index(self.state.stage), self.state.step]
 
     def _record(self, steps: int, **measured: Any) -> None:
         state = self.state

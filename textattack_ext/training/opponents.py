@@ -60,7 +60,7 @@ class Opponents:
             if model == 0:
                 scores = self.reader(self.ask_victim(texts), len(texts))
             else:
-                scores = self.surrogates[model - 1](texts)
+                scores = self.surrogates[model - 1](texts, mixed=True)
                 self.surrogate_queries += len(texts)
             answers.update(zip([(model, text) for text in texts], scores, strict=True))
         return [answers[task.model, text] for task, text in asked]

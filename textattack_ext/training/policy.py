@@ -10,11 +10,10 @@ from typing import Any, TypeVar
 
 import torch
 import transformers
-from accelerate import Accelerator
-from accelerate.state import AcceleratorState
 
 from textattack_ext.errors import InputError
 from textattack_ext.models import loading
+from textattack_ext.models.devices import best_device, is_out_of_memory
 from textattack_ext.models.packed_linear import pack_linear_layers
 from textattack_ext.models.paraphraser import Paraphraser, policy_location
 from textattack_ext.models.steps import padded
@@ -27,20 +26,10 @@ Result = TypeVar("Result")
 
 class Policy:
     def __init__(self, settings: TrainSettings) -> None:
-        on_gpu = torch.cuda.is_available() and torch.cuda.is_bf16_supported(
-            including_emulation=False
-        )
-        halved = settings.precision == "bfloat16" or (settings.precision == "auto" and on_gpu)
-        # Accelerate holds one precision for a whole process, and an earlier run may have set it.
-        AcceleratorState._reset_state()
-        self.accelerator = Accelerator(
-            mixed_precision="bf16" if halved else "no", cpu=not torch.cuda.is_available()
-        )
-        if self.accelerator.num_processes > 1:
-            raise InputError("train runs in one process. Launch it with --num_processes 1.")
         torch.manual_seed(settings.seed)
         # Dropout stays off, so that a sample is scored by the very policy that drew it.
-        self.paraphraser = _load(settings).to(self.accelerator.device).eval()
+        self.paraphraser = _load(settings).to(best_device()).eval()
+        self.paraphraser.precision = settings.precision
         self.model = self.paraphraser.model
         self._frozen = None if settings.adapter else copy.deepcopy(self.model).requires_grad_(False)
         self.parameters = {n: p for n, p in self.model.named_parameters() if p.requires_grad}
@@ -72,38 +61,40 @@ class Policy:
         distributions, tokens, _ = self._distributions(self.model, sources, targets)
         return torch.nn.functional.nll_loss(distributions, tokens)
 
-    def update(
+    def accumulate(
         self,
         items: Sequence[Item],
-        loss_of: Callable[[Sequence[Item]], tuple[torch.Tensor, Result]],
-        learning_rate: float,
+        loss_of: Callable[["Policy", Sequence[Item]], tuple[torch.Tensor, Result]],
+        total: int,
     ) -> list[Result]:
-        """One optimiser step on the mean loss. Returns what `loss_of` noted for each piece."""
+        """The gradient that `items` add to a mean over `total`. Returns each piece's note."""
 
-        def accumulate(piece: Sequence[Item]) -> Result:
-            if piece[0] is items[0]:  # also after a retry, which may leave half a gradient
+        def backward(places: Sequence[int]) -> Result:
+            if places[0] == 0:  # a retry may leave half a gradient
                 self.optimizer.zero_grad()
-            loss, noted = loss_of(piece)
-            self.accelerator.backward(loss * len(piece) / len(items))
+            loss, noted = loss_of(self, [items[place] for place in places])
+            (loss * len(places) / total).backward()
             return noted
 
-        notes = self.in_pieces(items, accumulate)
+        self.optimizer.zero_grad()
+        return self.in_pieces(range(len(items)), backward)
+
+    def step(self, learning_rate: float) -> None:
         if self._max_gradient_norm:
-            self.accelerator.clip_grad_norm_(self.parameters.values(), self._max_gradient_norm)
+            torch.nn.utils.clip_grad_norm_(self.parameters.values(), self._max_gradient_norm)
         self.optimizer.param_groups[0]["lr"] = learning_rate
         self.optimizer.step()
-        return notes
 
     def in_pieces(
         self, items: Sequence[Item], work: Callable[[Sequence[Item]], Result]
     ) -> list[Result]:
         """`work` on micro-batches, starting again with smaller ones if memory runs out."""
         while True:
-            size = min(self.micro_batch, len(items))
+            size = min(self.micro_batch, len(items) or 1)
             try:
                 return [work(items[start : start + size]) for start in range(0, len(items), size)]
             except (RuntimeError, MemoryError) as error:
-                if not _is_out_of_memory(error):
+                if not is_out_of_memory(error):
                     raise
                 if size == 1:
                     raise InputError(
@@ -136,7 +127,7 @@ class Policy:
         hook = model.get_output_embeddings().register_forward_pre_hook(
             lambda _, arguments: (arguments[0][mask],)
         )
-        with hook, self.accelerator.autocast():
+        with hook, self.paraphraser.autocast():
             encoded = model.get_encoder()(input_ids=source_ids, attention_mask=source_mask)[0]
             logits = model(
                 encoder_outputs=(encoded.repeat_interleave(len(targets[0]), dim=0),),
@@ -150,12 +141,6 @@ class Policy:
 def _per_token(values: torch.Tensor, mask: torch.Tensor, texts: int) -> torch.Tensor:
     table = values.new_zeros(mask.shape).masked_scatter(mask, values)
     return (table.sum(dim=1) / mask.sum(dim=1)).view(texts, -1)
-
-
-def _is_out_of_memory(error: BaseException) -> bool:
-    # The CPU allocator has no exception class of its own.
-    on_cpu = "can't allocate memory" in str(error)
-    return on_cpu or isinstance(error, torch.OutOfMemoryError | MemoryError)
 
 
 def _load(settings: TrainSettings) -> Paraphraser:

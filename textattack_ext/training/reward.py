@@ -9,6 +9,7 @@ from textattack_ext.models.outputs import log_odds
 from textattack_ext.training.opponents import Opponents
 from textattack_ext.training.settings import TrainSettings
 from textattack_ext.training.tasks import Task
+from textattack_ext.training.team import Team
 from textattack_ext.validity import GATES, Gates, guard
 
 # In the order in which a sample meets them. "new" refuses a copy, or a text that lost a piece.
@@ -39,7 +40,7 @@ def reward_for(before: np.ndarray, after: np.ndarray, label: int, settings: Trai
 
 
 class Reward:
-    def __init__(self, settings: TrainSettings, gates: Gates, opponents: Opponents) -> None:
+    def __init__(self, settings: TrainSettings, gates: Gates | Team, opponents: Opponents) -> None:
         self.settings, self.gates, self.opponents = settings, gates, opponents
 
     def __call__(self, rewrites: Sequence[tuple[Task, str | None]]) -> list[Score]:
@@ -71,7 +72,7 @@ class Reward:
         )
         for start in range(0, len(ranked), _GATED_AT_A_TIME):
             some = ranked[start : start + _GATED_AT_A_TIME]
-            verdicts = self.gates.check(task.original, [task.rewritten(text) for text, _ in some])
+            verdicts = self.gates.check_pairs([(task.original, task.rewritten(r)) for r, _ in some])
             for pair, verdict in zip(some, verdicts, strict=True):
                 if verdict.passed:
                     return pair

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from textattack_ext.data.labels import checked_classes, infer_classes
 from textattack_ext.errors import InputError
 from textattack_ext.models import classes as agreeing
 from textattack_ext.models import loading
+from textattack_ext.models.devices import using_device
 from textattack_ext.models.digests import fingerprint
 from textattack_ext.models.paraphraser import policy_location
 from textattack_ext.models.surrogates import SurrogateSource
@@ -28,6 +30,7 @@ from textattack_ext.training.progress import Progress, when
 from textattack_ext.training.reward import Reward
 from textattack_ext.training.settings import TrainSettings
 from textattack_ext.training.tasks import make_tasks
+from textattack_ext.training.team import Replica, Team
 from textattack_ext.validity import Gates
 
 _TALLY = "queries.json"
@@ -75,9 +78,13 @@ def train(
     label_column: str | None = None,
     settings: TrainSettings | None = None,
     gates: Gates | None = None,
+    device: str | None = None,
     progress: bool = True,
 ) -> TrainResult:
-    """Train on `data` and save to `out`. After an interruption, the same call resumes."""
+    """Train on `data` and save to `out`. After an interruption, the same call resumes.
+
+    Under `accelerate launch` every process makes this call, and each returns the result.
+    """
     settings, out = settings or TrainSettings(), Path(out).expanduser()
     victim_name = _name(victim)
     if any(surrogate is victim for surrogate in surrogates):
@@ -91,9 +98,16 @@ def train(
     inputs.require_same_columns(table, held_table or table)
     given_pairs = [pair for source in pairs for pair in inputs.read_pairs(source)]
 
-    with claimed(out, FILE, {SCRATCH, _TALLY, f".{_TALLY}.tmp"}):
+    with using_device(device), ExitStack() as stack:
+        team = Team()
+        stack.enter_context(using_device(str(team.device)))
+        if team.rank == 0:
+            hand_over = stack.enter_context(team.leading())
+            stack.enter_context(claimed(out, FILE, {SCRATCH, _TALLY, f".{_TALLY}.tmp"}))
         policy = Policy(settings)
-        gates = gates or Gates.load(settings.gates)
+        team.replica = Replica(policy, gates or Gates.load(settings.gates))
+        if team.rank > 0:
+            return team.follow()
         model = None if victim is None else load_callable(victim, "--victim")
         opponents = Opponents(model, settings.max_victim_queries, out / _TALLY)
         if (out / FILE).exists():  # asking again might pass the cap
@@ -132,8 +146,8 @@ def train(
         fixed = replace(settings, micro_batch=1, minutes=None), len(held_out)
         identity = ascii((fixed, list(map(fingerprint, models)), classes, examples, given_pairs))
         checkpoint = Checkpoint(out / FILE, hashlib.sha256(identity.encode()).hexdigest())
-        reward = Reward(settings, gates, opponents)
-        run = Run(policy, reward, training, held_out, checkpoint, Progress(out, shown=progress))
+        reward = Reward(settings, team, opponents)
+        run = Run(team, reward, training, held_out, checkpoint, Progress(out, shown=progress))
 
         def begin() -> None:
             run.state.pairs = given_pairs
@@ -143,7 +157,8 @@ def train(
                 agreeing.check_label_order(examples[1], predicted, names, guessed=guessed)
 
         run.finish(begin)
-        return _save(run, victim_name, out)
+        hand_over(result := _save(run, victim_name, out))
+        return result
 
 
 def _classes(

@@ -1,5 +1,6 @@
 """One implementation of the constraint set, for searches, rewards and last checks alike."""
 
+import copy
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from textattack_ext.data import Text
 from textattack_ext.data.labels import class_key
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
+from textattack_ext.models.devices import best_device
 from textattack_ext.models.encoder import Encoder, UniversalEncoder, shared_encoder
 from textattack_ext.validity.contrast import added_contrast_phrases
 
@@ -56,9 +58,13 @@ class Gates(torch.nn.Module):
         self._originals: dict[str, tuple[np.ndarray, float]] = {}
 
     @staticmethod
-    @functools.lru_cache(maxsize=2)
     def load(settings: GateSettings) -> "Gates":
-        """Attacks with the same settings share one copy of the models."""
+        """Attacks with the same settings and device share one copy of the models."""
+        return Gates._load(settings, best_device())
+
+    @staticmethod
+    @functools.lru_cache(maxsize=2)
+    def _load(settings: GateSettings, _: torch.device) -> "Gates":
         acceptability = settings.acceptability_model
         if acceptability == BUNDLED_ACCEPTABILITY:
             acceptability = str(ASSETS / "acceptability")
@@ -68,6 +74,12 @@ class Gates(torch.nn.Module):
             acceptability=Classifier.load(acceptability, "acceptability_model"),
             contradiction=Classifier.load(settings.contradiction_model, "contradiction_model"),
         )
+
+    def with_own_cache(self) -> "Gates":
+        """The same models, for another example in flight."""
+        twin = copy.copy(self)
+        twin._verdicts, twin._originals = {}, {}
+        return twin
 
     @property
     def model_names(self) -> list[str]:

@@ -1,0 +1,100 @@
+"""What our speed is measured against: TextAttack's own parts, `generate` and CTranslate2."""
+
+import copy
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from textattack.goal_functions import UntargetedClassification
+from textattack.models.wrappers import HuggingFaceModelWrapper
+from textattack.shared import AbstractWordEmbedding
+from textattack.transformations import WordSwapEmbedding, WordSwapMaskedLM
+
+from textattack_ext.components import CheckedAttack, WordSwapNeighbours
+from textattack_ext.components.word_swaps import spelled_like
+from textattack_ext.config import MASKED_LM
+from textattack_ext.lexicon.neighbours import Neighbours
+from textattack_ext.models.decoding import MIN_TOKENS, TOP_P
+from textattack_ext.models.paraphraser import Paraphraser, Prompt
+
+CANDIDATES = 48
+
+
+def wrapper(victim: str) -> HuggingFaceModelWrapper:
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(victim)
+    return HuggingFaceModelWrapper(model, transformers.AutoTokenizer.from_pretrained(victim))
+
+
+def with_stock_parts(ours: CheckedAttack, victim: HuggingFaceModelWrapper) -> CheckedAttack:
+    """The stock goal, wrapper and transformation, with our gates, search and seed."""
+    own, count = ours.transformation, ours.transformation.max_candidates
+    swaps = (
+        WordSwapEmbedding(count, _Table(own.neighbours))
+        if isinstance(own, WordSwapNeighbours)
+        else _CasedMaskedLM("bae", MASKED_LM, max_candidates=count)
+    )
+    return CheckedAttack(
+        UntargetedClassification(victim, query_budget=ours.goal_function.query_budget),
+        ours.constraints + ours.pre_transformation_constraints,
+        swaps,
+        copy.copy(ours.search_method),
+        seed=ours.seed,
+    )
+
+
+class _CasedMaskedLM(WordSwapMaskedLM):
+    """The stock class would also spend queries on `Film` and `FILM`."""
+
+    def _bae_replacement_words(self, text: Any, indices: list[int]) -> list[list[str]]:
+        guesses = super()._bae_replacement_words(text, indices)
+        return [spelled_like(text.words[i], own) for i, own in zip(indices, guesses, strict=True)]
+
+
+class _Table(AbstractWordEmbedding):
+    """A neighbour table in the place of TextAttack's vectors. A word is its own index."""
+
+    def __init__(self, neighbours: Neighbours) -> None:
+        self.nearest_neighbours = neighbours
+        self.word2index = self.index2word = str
+
+    __getitem__ = get_mse_dist = get_cos_sim = word2index = index2word = nearest_neighbours = None
+
+
+def decoders(paraphraser: Paraphraser, folder: Path) -> dict[str, Callable[[Prompt], Any]]:
+    """The same weights and limits, in float32."""
+    import ctranslate2
+
+    if not (converted := folder / "ctranslate2").exists():
+        paraphraser.model.save_pretrained(folder)
+        paraphraser.tokenizer.save_pretrained(folder)
+        ctranslate2.converters.TransformersConverter(str(folder)).convert(str(converted))
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder)
+    translator = ctranslate2.Translator(
+        str(converted), compute_type="float32", intra_threads=torch.get_num_threads()
+    )
+
+    def generate(prompt: Prompt, **options: Any) -> Any:
+        return model.generate(
+            torch.tensor([prompt.source]),
+            num_return_sequences=CANDIDATES,
+            min_length=MIN_TOKENS,
+            max_new_tokens=prompt.max_tokens,
+            **options,
+        )
+
+    def translate(prompt: Prompt) -> Any:
+        return translator.translate_batch(
+            [paraphraser.tokenizer.convert_ids_to_tokens(prompt.source)],
+            beam_size=CANDIDATES,
+            num_hypotheses=CANDIDATES,
+            min_decoding_length=MIN_TOKENS - 1,
+            max_decoding_length=prompt.max_tokens,
+        )
+
+    return {
+        "generate beams": lambda prompt: generate(prompt, num_beams=CANDIDATES),
+        "generate samples": lambda prompt: generate(prompt, do_sample=True, top_p=TOP_P, top_k=0),
+        "CTranslate2 beams": translate,
+    }
