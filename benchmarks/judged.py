@@ -54,10 +54,7 @@ TIMED_EXAMPLES = 30
 
 
 def main() -> None:
-    data = work_folder.enter(__doc__)
-    if not Path("data").exists():
-        Path("data").symlink_to(data)
-
+    work_folder.enter(__doc__)
     make_victims()
     for name in JUDGES:
         fit_judge(name)

@@ -42,7 +42,8 @@ def main() -> None:
     data = work_folder.enter(__doc__)
 
     prepare_files(data)
-    fit_victims(data)
+    for name in VICTIMS:
+        fit_victim(name, data)
     train_on_reviews(
         "warm", policy=BASE_POLICY, search_examples=2400, steps=0, validation_examples=16
     )
@@ -82,18 +83,18 @@ def as_prose(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
-def fit_victims(data: Path) -> None:
-    for name, (folder, classes) in VICTIMS.items():
-        validation = data / folder / "validation.csv"
-        if not read_manifest(name):
-            fit(
-                "distilbert/distilbert-base-uncased",
-                data / folder / "train.csv",
-                name,
-                validation=validation if validation.exists() else None,
-                classes=classes.split(","),
-                settings=FitSettings(epochs=1),
-            )
+def fit_victim(name: str, data: Path) -> None:
+    folder, classes = VICTIMS[name]
+    validation = data / folder / "validation.csv"
+    if not read_manifest(name):
+        fit(
+            "distilbert/distilbert-base-uncased",
+            data / folder / "train.csv",
+            name,
+            validation=validation if validation.exists() else None,
+            classes=classes.split(","),
+            settings=FitSettings(epochs=1),
+        )
 
 
 def train_on_reviews(out: str, **changes: Any) -> None:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from textattack.transformations import WordSwapEmbedding, WordSwapMaskedLM
 from textattack_ext.components import CheckedAttack, WordSwapNeighbours
 from textattack_ext.components.word_swaps import spelled_like
 from textattack_ext.config import MASKED_LM
+from textattack_ext.data import Example
 from textattack_ext.lexicon.neighbours import Neighbours
 from textattack_ext.models.decoding import MIN_TOKENS, TOP_P
-from textattack_ext.models.paraphraser import Paraphraser, Prompt
+from textattack_ext.models.paraphraser import Paraphraser
 
 CANDIDATES = 48
 
@@ -62,8 +64,8 @@ class _Table(AbstractWordEmbedding):
     __getitem__ = get_mse_dist = get_cos_sim = word2index = index2word = nearest_neighbours = None
 
 
-def decoders(paraphraser: Paraphraser, folder: Path) -> dict[str, Callable[[Prompt], Any]]:
-    """The same weights and limits, in float32."""
+def decoders(paraphraser: Paraphraser, folder: Path) -> dict[str, Callable[[Example], int]]:
+    """The same weights and limits, in float32. Each returns its number of candidates."""
     import ctranslate2
 
     if not (converted := folder / "ctranslate2").exists():
@@ -75,26 +77,30 @@ def decoders(paraphraser: Paraphraser, folder: Path) -> dict[str, Callable[[Prom
         str(converted), compute_type="float32", intra_threads=torch.get_num_threads()
     )
 
-    def generate(prompt: Prompt, **options: Any) -> Any:
-        return model.generate(
+    def generate(example: Example, **options: Any) -> int:
+        prompt = paraphraser.prompt(example.text)
+        sequences = model.generate(
             torch.tensor([prompt.source]),
             num_return_sequences=CANDIDATES,
             min_length=MIN_TOKENS,
             max_new_tokens=prompt.max_tokens,
             **options,
         )
+        return len(sequences)
 
-    def translate(prompt: Prompt) -> Any:
-        return translator.translate_batch(
+    def translate(example: Example) -> int:
+        prompt = paraphraser.prompt(example.text)
+        (result,) = translator.translate_batch(
             [paraphraser.tokenizer.convert_ids_to_tokens(prompt.source)],
             beam_size=CANDIDATES,
             num_hypotheses=CANDIDATES,
             min_decoding_length=MIN_TOKENS - 1,
             max_decoding_length=prompt.max_tokens,
         )
+        return len(result.hypotheses)
 
     return {
-        "generate beams": lambda prompt: generate(prompt, num_beams=CANDIDATES),
-        "generate samples": lambda prompt: generate(prompt, do_sample=True, top_p=TOP_P, top_k=0),
+        "generate beams": partial(generate, num_beams=CANDIDATES),
+        "generate samples": partial(generate, do_sample=True, top_p=TOP_P, top_k=0),
         "CTranslate2 beams": translate,
     }

@@ -1,4 +1,4 @@
-"""The folder that policy.py fills with victims and policies, and that judged.py goes on in."""
+"""The folder that policy.py fills with victims and policies, and that the others go on in."""
 
 import argparse
 import os
@@ -14,4 +14,6 @@ def enter(description: str | None) -> Path:
     data = arguments.data.resolve()
     arguments.work.mkdir(parents=True, exist_ok=True)
     os.chdir(arguments.work)
+    if not Path("data").exists():
+        Path("data").symlink_to(data)
     return data

@@ -121,6 +121,10 @@ class FitSettings:
             raise InputError(f"learning_rate must be above 0, not {self.learning_rate}.")
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "textattack-ext"
+
+
 def keep_tensorflow_unloaded() -> None:
     """transformers 4 imports TensorFlow whenever it is installed, as the [use] extra has it."""
     os.environ.setdefault("USE_TF", "0")

@@ -4,6 +4,7 @@ import torch
 import transformers
 
 from textattack_ext.errors import InputError
+from textattack_ext.models import encoder
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.devices import best_device
 from textattack_ext.models.masked_lm import MaskedLM, Slot
@@ -108,3 +109,12 @@ def test_packed_layers_give_the_same_answers_also_after_the_weights_change(
         for classifier in (plain, packed):
             classifier.model.classifier.weight.neg_()
     assert packed(TEXTS) == pytest.approx(plain(TEXTS), abs=1e-5)
+
+
+def test_word_vectors_are_remembered_up_to_a_bound(monkeypatch):
+    monkeypatch.setattr(encoder, "_WORDS_REMEMBERED", 2)
+    asked = []
+    vectors = encoder.WordVectors(lambda new: asked.extend(new) or np.c_[list(map(ord, new))])
+    for words in ("ab", "ca", "abc"):
+        assert vectors(list(words))[:, 0].tolist() == list(map(ord, words))
+    assert asked == list("abcb")

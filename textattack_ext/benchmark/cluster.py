@@ -106,8 +106,7 @@ def largest_share(capacities: Sequence[float], workers: int) -> float:
 @contextmanager
 def _connected(address: str | None) -> Iterator[Any]:
     if address is None:
-        # Whoever reaches a cluster can run code on it, so ours stays on loopback, behind a token.
-        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+        # Whoever reaches a cluster can run code on it. Ray reads this once, so it is set early.
         os.environ.setdefault("RAY_AUTH_MODE", "token")
     import ray
 
@@ -115,16 +114,24 @@ def _connected(address: str | None) -> Iterator[Any]:
         yield ray
         return
     try:
-        if address:
+        if address is None:
+            _start_privately(ray)
+        else:
             try:
                 ray.init(address, logging_level=logging.ERROR)
-            except (OSError, ValueError) as error:
+            except (OSError, ValueError, ray.exceptions.RayError) as error:
                 raise InputError(f"Cannot join Ray at {address}: {first_line(error)}") from error
-        else:
-            # Even when switched off, the dashboard's process asks cloud metadata servers where it
-            # is running. No option keeps it from starting.
-            with mock.patch("ray._private.node.Node.start_api_server"):
-                ray.init("local", include_dashboard=False, logging_level=logging.ERROR)
         yield ray
     finally:
         ray.shutdown()
+
+
+def _start_privately(ray: Any) -> None:
+    """On loopback alone. `ray.init` has no option for that, nor for the rest."""
+    with (
+        mock.patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
+        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        # Even when switched off, the dashboard's process calls cloud metadata servers.
+        mock.patch("ray._private.node.Node.start_api_server"),
+    ):
+        ray.init("local", include_dashboard=False, logging_level=logging.ERROR)

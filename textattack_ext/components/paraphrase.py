@@ -30,6 +30,7 @@ class SentenceParaphrase(Transformation):
         require_choice("decoder", decoder, DECODERS)
         require_count("candidates", candidates)
         self.paraphraser = Paraphraser.load(policy) if isinstance(policy, str) else policy
+        self.paraphraser.prepare(decoder, candidates)
         self.policy = self.paraphraser.name
         self.decoder = decoder
         self.candidates = candidates

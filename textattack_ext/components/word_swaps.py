@@ -16,7 +16,7 @@ from textattack_ext.lexicon.neighbours import Neighbours, load_neighbours
 from textattack_ext.lexicon.spelling import match_case
 from textattack_ext.lexicon.substitutes import WORDNET, guarded_substitutes
 from textattack_ext.models.devices import best_device
-from textattack_ext.models.encoder import shared_encoder
+from textattack_ext.models.encoder import WordVectors, shared_encoder
 from textattack_ext.models.masked_lm import MaskedLM, Prediction
 
 # Cyrillic letters that common fonts draw exactly like the Latin ones.
@@ -92,6 +92,7 @@ class WordSwapGuarded(WordSwap):
         self.masked_lm = MaskedLM.load(masked_lm) if isinstance(masked_lm, str) else masked_lm
         # The guard's limits hold for this encoder, whichever one the similarity gate has.
         self.encoder = shared_encoder(GateSettings.similarity_model)
+        self._vectors = WordVectors(self.encoder)
         self.max_candidates = max_candidates
         wordnet.relatives("load")  # read the corpus now, not during the first example
 
@@ -101,7 +102,7 @@ class WordSwapGuarded(WordSwap):
         text, swapped = ExactText.of(current_text), []
         indices = [index for index in sorted(indices_to_modify) if not _is_name(text, index)]
         slots = [text.slot(text.word_spans[index]) for index in indices]
-        found = guarded_substitutes(slots, self.masked_lm, self.encoder)
+        found = guarded_substitutes(slots, self.masked_lm, self._vectors)
         stressed = intensified(slots, self.masked_lm) if self.intensifiers else [[]] * len(slots)
         for index, plain, more in zip(indices, found, stressed, strict=True):
             for substitute in [*plain[: self.max_candidates], *more]:

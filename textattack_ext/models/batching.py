@@ -48,8 +48,12 @@ def in_batches(
     tokenizer: Any,
     rows: Sequence[dict[str, Any]],
     device: torch.device,
+    share: float = 1.0,
 ) -> Iterator[tuple[list[int], Result]]:
-    """The positions in `rows` of each batch, and what `work` made of its tensors."""
+    """The positions in `rows` of each batch, and what `work` made of its tensors.
+
+    A batch is filled to this `share` of the usual number of tokens.
+    """
 
     def run(positions: Sequence[int]) -> tuple[list[int], Result]:
         return list(positions), work(pad(tokenizer, [rows[at] for at in positions], device))
@@ -58,7 +62,7 @@ def in_batches(
     lengths = [len(row["input_ids"]) for row in rows]
     order = sorted(range(len(rows)), key=lambda index: -lengths[index])
     while order:
-        size = max(1, limits.tokens // max(1, lengths[order[0]]))
+        size = max(1, int(share * limits.tokens) // max(1, lengths[order[0]]))
         alike = sum(lengths[i] >= limits.shortest_share * lengths[order[0]] for i in order[:size])
         # GPT-2 and its kin have no padding token, and run one text at a time.
         size = min(size, max(alike, limits.fewest_texts)) if tokenizer.pad_token else 1

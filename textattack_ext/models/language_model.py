@@ -45,7 +45,8 @@ class LanguageModel(torch.nn.Module):
             raise InputError("Pass a list of texts, not one string.")
         perplexities = np.full(len(texts), np.nan)
         rows, device = self._rows(texts), self.model.device
-        for positions, own in in_batches(self._perplexities, self.tokenizer, rows, device):
+        # Every token has a logit for the whole vocabulary, so the batches are small.
+        for positions, own in in_batches(self._perplexities, self.tokenizer, rows, device, 0.25):
             perplexities[positions] = own
         return perplexities
 

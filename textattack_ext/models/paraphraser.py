@@ -11,6 +11,7 @@ import torch
 import transformers
 
 from textattack_ext.config import ASSETS, BUNDLED_POLICY
+from textattack_ext.models import converted
 from textattack_ext.models.decoding import decode
 from textattack_ext.models.devices import halving, has_bfloat16
 from textattack_ext.models.flights import shares_batches
@@ -56,12 +57,24 @@ class Paraphraser(torch.nn.Module):
         self.prefix: str = self.manifest.get("prefix", usual)
         # As `TrainSettings.precision`.
         self.precision = "auto"
+        # False for a model that may still be learning, of which a converted copy would go stale.
+        self._is_fixed = False
 
     @classmethod
     def load(cls, name: str, option: str = "policy") -> "Paraphraser":
         location = policy_location(name)
         model, tokenizer = load_model(transformers.AutoModelForSeq2SeqLM, location, option)
-        return cls(model, tokenizer, read_manifest(location), name)
+        paraphraser = cls(model, tokenizer, read_manifest(location), name)
+        paraphraser._is_fixed = True
+        return paraphraser
+
+    def prepare(self, decoder: str, count: int) -> None:
+        """Do now what would otherwise slow the first sentence."""
+        if self._converts(decoder, count):
+            converted.translator(self.model)
+
+    def _converts(self, decoder: str, count: int) -> bool:
+        return self._is_fixed and decoder == "beam" and converted.suits(self.model, count)
 
     def forward(
         self,
@@ -91,6 +104,11 @@ class Paraphraser(torch.nn.Module):
 
         def decoded(piece: Sequence[Prompt]) -> list[list[list[int]]]:
             limits = [max_tokens or prompt.max_tokens for prompt in piece]
+            if self._converts(decoder, count):
+                return [
+                    converted.beam_search(self.model, prompt.source, count, limit)
+                    for prompt, limit in zip(piece, limits, strict=True)
+                ]
             with self.autocast():
                 return decode(self.model, [p.source for p in piece], decoder, count, limits, seed)
 

@@ -1,19 +1,19 @@
 """WordNet and the stop words for NLTK, copied from installed packages instead of downloaded."""
 
 import ast
-import os
 import shutil
 import tempfile
 from importlib.metadata import distribution
 from pathlib import Path
+
+from textattack_ext.config import cache_folder
 
 
 def install() -> None:
     """Put both corpora on NLTK's path, after any that the user has."""
     import nltk
 
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = cache / "textattack-ext" / "nltk_data"
+    folder = cache_folder() / "nltk_data"
     if not folder.is_dir():
         _copy_corpora(folder)
     if str(folder) not in nltk.data.path:
