@@ -92,9 +92,7 @@ def genetic() -> Ways:
 
 def paraphrases() -> Ways:
     paraphraser = Paraphraser.load(BUNDLED_POLICY)
-    paper = recipes.RlParaphrase.build(
-        our_victim(), mode="paper", policy=paraphraser, seed=0
-    )
+    paper = recipes.RlParaphrase.build(our_victim(), mode="paper", policy=paraphraser, seed=0)
     return stock.decoders(paraphraser, Path("speed", "merged-policy")) | {
         "beams": lambda example: len(paraphraser(example.text)),
         "samples": lambda example: len(paraphraser(example.text, decoder="sampling")),

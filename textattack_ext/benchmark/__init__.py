@@ -57,7 +57,9 @@ def _judged_report(
             keep_tensorflow_unloaded()
             from textattack_ext.benchmark.judging import judge_run
             from textattack_ext.models.devices import using_device
+            from textattack_ext.validity import Gates
 
+            Gates.unload()  # the judge is the largest model, and takes their place
             with using_device(device):
                 judge_run(folder, model and str(model), progress)
     finally:

@@ -97,7 +97,8 @@ def run(
         if settings.judge not in (None, NO_JUDGE):
             # A judge that cannot serve must not cost a whole run.
             clean = [(example.text, sample.clean[example.id]) for example in sample.examples]
-            load_judge(str(settings.judge), manifest, clean)
+            with sharing_models():  # apart from the run's models, so that it is not kept
+                load_judge(str(settings.judge), manifest, clean)
         if earlier:
             manifest["notes"] |= _settle_replaced_searches(earlier, attacks, folder)
         write_json(folder.manifest_file, manifest)

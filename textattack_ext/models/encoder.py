@@ -108,6 +108,10 @@ def shared_encoder(name: str) -> Encoder | UniversalEncoder:
     return _shared_encoder(name, best_device())
 
 
+def forget_shared_encoders() -> None:
+    _shared_encoder.cache_clear()
+
+
 @functools.lru_cache(maxsize=2)
 def _shared_encoder(name: str, _: torch.device) -> Encoder | UniversalEncoder:
     return load_encoder(name)

@@ -10,6 +10,8 @@ from typing import Any
 import torch
 
 _MAX_ROWS = 384
+# The arranged weights are a second copy, which for a large model takes too much memory.
+_MAX_PARAMETERS = 150e6
 
 
 class _PackedLinear(torch.nn.Linear):
@@ -33,8 +35,11 @@ class _PackedLinear(torch.nn.Linear):
 
 def pack_linear_layers(model: Any) -> Any:
     is_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    if is_x86 and hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
+    is_small = sum(weight.numel() for weight in model.parameters()) <= _MAX_PARAMETERS
+    if is_x86 and is_small and hasattr(torch.ops.mkldnn, "_reorder_linear_weight"):
+        # A vocabulary projection that is tied to the embeddings is not worth its copy either.
+        tied = {id(e.weight) for e in model.modules() if isinstance(e, torch.nn.Embedding)}
         for layer in model.modules():
-            if type(layer) is torch.nn.Linear:
+            if type(layer) is torch.nn.Linear and id(layer.weight) not in tied:
                 layer.__class__ = _PackedLinear
     return model

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,7 +16,12 @@ from textattack_ext.data.labels import class_key
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.devices import best_device
-from textattack_ext.models.encoder import Encoder, UniversalEncoder, shared_encoder
+from textattack_ext.models.encoder import (
+    Encoder,
+    UniversalEncoder,
+    forget_shared_encoders,
+    shared_encoder,
+)
 from textattack_ext.validity.contrast import added_contrast_phrases
 
 # Cheapest first. A candidate that fails one gate is not shown to the later ones.
@@ -74,6 +80,13 @@ class Gates(torch.nn.Module):
             acceptability=Classifier.load(acceptability, "acceptability_model"),
             contradiction=Classifier.load(settings.contradiction_model, "contradiction_model"),
         )
+
+    @staticmethod
+    def unload() -> None:
+        """Free the shared models, once nothing else holds them."""
+        Gates._load.cache_clear()
+        forget_shared_encoders()
+        gc.collect()  # an attack and its search refer to each other
 
     def with_own_cache(self) -> "Gates":
         """The same models, for another example in flight."""
