@@ -14,6 +14,8 @@ BUNDLED_ACCEPTABILITY = "bundled"
 DEFAULT_QUERY_BUDGET = 100
 MODES = ("default", "paper")
 DECODERS = ("beam", "sampling", "low-diversity", "high-diversity")
+# "auto" is bfloat16 on a GPU that has it. T5 overflows in float16.
+PRECISIONS = ("auto", "float32", "bfloat16")
 MASKED_LM = "distilbert/distilroberta-base"
 BASE_POLICY = "google/flan-t5-small"
 BUNDLED_POLICY = "bundled"

@@ -27,16 +27,18 @@ def test_the_masked_lm_offers_the_stock_candidates():
 
 
 @pytest.mark.parametrize(
-    ("recipe", "search"),
+    ("recipe", "search", "budget"),
     [
-        ("shared-textfooler", GreedyWordSwapWIR("delete")),
-        ("shared-iga", ImprovedGeneticAlgorithm(post_crossover_check=True)),
+        ("shared-textfooler", GreedyWordSwapWIR("delete"), 60),
+        # The budget ends among the candidates for one word.
+        ("shared-bae", GreedyWordSwapWIR("delete"), 9),
+        ("shared-iga", ImprovedGeneticAlgorithm(post_crossover_check=True), 60),
     ],
 )
-def test_a_bounded_search_sends_what_the_stock_one_sends(build, recipe, search):
+def test_a_bounded_search_sends_what_the_stock_one_sends(build, recipe, search, budget):
     def sent(use_stock):
         victim = CountingVictim(dict.fromkeys(["film", "good", "story", "great"], 0.5), bias=1)
-        ours = build(recipe, victim, 60)
+        ours = build(recipe, victim, budget)
         constraints = ours.constraints + ours.pre_transformation_constraints
         attack = Attack(
             ours.goal_function,

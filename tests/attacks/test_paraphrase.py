@@ -3,6 +3,8 @@ from textattack.shared import AttackedText
 from victims import CLASSES, CountingVictim, WordWeights, stubborn
 
 from textattack_ext.config import DECODERS
+from textattack_ext.models.devices import using_device
+from textattack_ext.models.paraphraser import Paraphraser
 
 TEXT = "The film is good."
 REWRITES = {
@@ -92,3 +94,11 @@ def test_keep_all_stops_at_the_budget_with_what_it_has(build):
     attack = build("rl-paraphrase", CountingVictim({"The": 1, "film": 1}, -1.5), 2, **options)
     result = attack.attack(TEXT, 1)
     assert (len(result.details["successes"]), result.num_queries) == (1, 2)
+
+
+def test_ctranslate2_finds_the_bundled_policys_own_beams():
+    pytest.importorskip("ctranslate2")
+    with using_device("cpu"):
+        loaded = Paraphraser.load("bundled")
+    own = Paraphraser(loaded.model, loaded.tokenizer, loaded.manifest)
+    assert loaded("A slow, dull film.", count=12) == own("A slow, dull film.", count=12)

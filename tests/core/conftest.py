@@ -5,6 +5,8 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
+from textattack_ext.models import converted
+
 WORDS = [
     "[PAD]",
     "[EOS]",
@@ -42,6 +44,12 @@ NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=NO_GPU)])
 def device(request):
     return request.param
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    """Tiny policies must not push the user's out of the cache."""
+    monkeypatch.setattr(converted, "cache_folder", lambda: tmp_path / "cache")
 
 
 @pytest.fixture

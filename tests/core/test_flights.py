@@ -129,3 +129,16 @@ def test_models_answer_in_flight_as_they_do_alone(t5, make_bert, tokenizer, devi
     for sentence, (rewrites, scores) in apart.items():
         assert together[sentence][0] == rewrites
         assert together[sentence][1] == pytest.approx(scores, abs=1e-4)
+
+
+def test_a_users_model_may_reuse_its_output_buffer():
+    buffer = []
+
+    def model(number):
+        buffer[:] = [number]
+        return buffer
+
+    answers = in_flight(lambda _, n: alone(lambda: model(n))[0], range(4), range(4))
+    assert next(answers) == 0
+    assert buffer == [0], "a finished item must not wait for the others' calls"
+    assert list(answers) == [1, 2, 3]

@@ -85,10 +85,11 @@ def test_a_newer_or_damaged_folder_is_named(run):
         report(run)
 
 
-def test_the_report_command_loads_no_model_library(run):
+@pytest.mark.parametrize("command", ["report", "--help"])
+def test_the_light_commands_load_no_model_library(run, command):
     script = (
         "import sys; from textattack_ext.cli import app; app(standalone_mode=False);"
         "assert not {'torch', 'textattack'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", script, "report", run], check=True)
-    assert (run / "report.html").is_file()
+    subprocess.run([sys.executable, "-c", script, command, run], check=True)
+    assert (run / "report.html").is_file() == (command == "report")

@@ -28,9 +28,13 @@ def benchmark(settings: BenchmarkSettings, out: str | Path, *, progress: bool = 
         from textattack_ext.benchmark.run import run
         from textattack_ext.models.devices import using_device
 
-        with using_device(settings.device), stock_device(settings.device):
+        # With workers, this process only checks the run and takes the clean predictions.
+        device = "cpu" if settings.uses_ray else settings.device
+        with using_device(device), stock_device(device):
             run(settings, table, identity, folder, progress)
-        return _judged_report(folder, settings.judge, settings.device, progress)
+        # A cluster's GPU says nothing about this machine's.
+        device = None if settings.uses_ray and settings.device != "cpu" else settings.device
+        return _judged_report(folder, settings.judge, device, progress)
 
 
 def judge(

@@ -98,13 +98,24 @@ def model_revisions(names: Iterable[str]) -> dict[str, str]:
     return revisions
 
 
-def versions() -> dict[str, str]:
-    device = (
-        torch.cuda.get_device_name(best_device())
-        if best_device().type == "cuda"
-        else f"{os.cpu_count()} {platform.machine()} CPU cores"
-    )
+def versions(settings: BenchmarkSettings) -> dict[str, str]:
+    if settings.uses_ray:
+        device = f"{settings.workers} Ray workers"
+    elif best_device().type == "cuda":
+        device = torch.cuda.get_device_name(best_device())
+    else:
+        device = f"{os.cpu_count()} {platform.machine()} CPU cores"
     return {name: version(name) for name in _PACKAGES} | {
         "python": platform.python_version(),
         "device": device,
     }
+
+
+def refuse_other_machine(settings: BenchmarkSettings, manifest: dict[str, Any]) -> None:
+    """A worker must have the very files, models and release with which the run began."""
+    expected = manifest["digests"] | manifest["models"] | manifest["versions"]
+    found = file_digests(settings) | {"textattack-ext": version("textattack-ext")}
+    found |= model_revisions([*manifest["models"], policy_location(BUNDLED_POLICY)])
+    for name, own in found.items():
+        if expected.get(name, own) != own:
+            raise InputError(f"This machine has another version of {name}.")

@@ -17,7 +17,7 @@ from textattack_ext.benchmark.attacks import (
     load_unseen_models,
     surrogate_names,
 )
-from textattack_ext.benchmark.cluster import check_workers, rows_from_workers
+from textattack_ext.benchmark.dispatch import check_sendable, rows_from_workers
 from textattack_ext.benchmark.judging import load_judge
 from textattack_ext.benchmark.meter import MeteredVictim
 from textattack_ext.benchmark.rows import RowMaker
@@ -50,7 +50,7 @@ def run(
     if protected == set(table.columns):
         raise InputError("--protect leaves no column to attack.")
     if settings.uses_ray:
-        check_workers(settings)
+        check_sendable(settings)
     earlier = folder.manifest() if folder.manifest_file.exists() else None
 
     with sharing_models() as loaded:
@@ -72,7 +72,7 @@ def run(
             "models": revisions,
             "models_used": _models_used(settings, attacks, classes, earlier),
             "begun_in_format_2": [name for name in begun if name in not_started],
-            "versions": provenance.versions(),
+            "versions": provenance.versions(settings),
             "classes": classes,
             "columns": sample.data.columns,
             "labels_only": sample.labels_only,
@@ -167,8 +167,8 @@ def _attack_all(
     if not (jobs := [job for job in every if job.key not in done]):
         return
 
-    def lost(job: Job) -> Record:
-        return bench.maker.error(job.attack, job.example, "Every worker that took it died.")
+    def lost(job: Job, reason: str) -> Record:
+        return bench.maker.error(job.attack, job.example, reason)
 
     at_once = examples_in_flight(settings)
     rows = (

@@ -1,18 +1,18 @@
 """One Ray worker. It loads the run's models once, and returns rows without writing any."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 
+import textattack_ext
 from textattack_ext.benchmark import provenance
 from textattack_ext.benchmark.attacks import build_attack, load_unseen_models
 from textattack_ext.benchmark.rows import RowMaker
 from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.benchmark.workbench import Job, Workbench, examples_in_flight, load_victim
-from textattack_ext.errors import InputError
 from textattack_ext.models.devices import using_device
 from textattack_ext.models.loading import sharing_models
 from textattack_ext.plugin.registry import stock_device
@@ -25,6 +25,7 @@ class Worker:
         self, settings: BenchmarkSettings, manifest: dict[str, Any], folder: Path, threads: int
     ) -> int:
         """Returns how many examples it keeps in flight. Paths are relative to `folder`."""
+        textattack_ext.register()
         if folder.is_dir():
             os.chdir(folder)
         torch.set_num_threads(threads)
@@ -46,15 +47,12 @@ class Worker:
             }
             unseen = load_unseen_models(settings, attacks, classes)
             self._at_once = examples_in_flight(settings)
-        found = provenance.file_digests(settings) | provenance.model_revisions(manifest["models"])
-        for name, expected in (manifest["digests"] | manifest["models"]).items():
-            if found.get(name, expected) != expected:
-                raise InputError(f"A worker's machine has another version of {name}.")
+        provenance.refuse_other_machine(settings, manifest)
         self._bench = Workbench(
             RowMaker(victim, gates, tuple(manifest["columns"]), unseen), attacks
         )
         return self._at_once
 
-    def rows(self, jobs: Sequence[Job]) -> list[Record]:
+    def rows(self, jobs: Sequence[Job]) -> Iterator[Record]:
         with using_device(self._device), stock_device(self._device):
-            return list(self._bench.rows(jobs, self._at_once))
+            yield from self._bench.rows(jobs, self._at_once)

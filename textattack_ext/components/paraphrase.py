@@ -8,7 +8,7 @@ from textattack.shared import AttackedText
 from textattack.transformations import Transformation
 
 from textattack_ext.components.text import ExactText
-from textattack_ext.config import BASE_POLICY, BUNDLED_POLICY, DECODERS
+from textattack_ext.config import BASE_POLICY, BUNDLED_POLICY, DECODERS, PRECISIONS
 from textattack_ext.errors import require_choice, require_count
 from textattack_ext.models.paraphraser import Paraphraser
 
@@ -26,11 +26,15 @@ class SentenceParaphrase(Transformation):
         decoder: str = "beam",
         candidates: int = 48,
         max_tokens: int | None = None,
+        precision: str | None = None,
     ) -> None:
+        require_choice("precision", precision or "auto", PRECISIONS)
         require_choice("decoder", decoder, DECODERS)
         require_count("candidates", candidates)
         self.paraphraser = Paraphraser.load(policy) if isinstance(policy, str) else policy
-        self.paraphraser.prepare(decoder, candidates)
+        if isinstance(self.paraphraser, Paraphraser):
+            self.paraphraser.precision = precision or self.paraphraser.precision
+            self.paraphraser.prepare(decoder, candidates)
         self.policy = self.paraphraser.name
         self.decoder = decoder
         self.candidates = candidates

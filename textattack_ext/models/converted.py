@@ -2,6 +2,7 @@
 
 import importlib.util
 import shutil
+import tempfile
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -50,22 +51,30 @@ def beam_search(model: Any, source: list[int], count: int, max_tokens: int) -> l
 def translator(model: Any) -> Any:
     """Converts the model on first use. The cache knows it by its weights, so it cannot go stale."""
     if model not in _translators:
-        import ctranslate2
-
-        (cache := cache_folder() / "ctranslate2").mkdir(parents=True, exist_ok=True)
-        identity = weights_digest(model), model.config.to_json_string(), ctranslate2.__version__
-        folder = cache / f"policy-{joblib.hash(identity)}"
-        with filelock.FileLock(cache / ".lock"):
-            if not folder.is_dir():
-                _convert(model, folder)
-            folder.touch()
-            by_last_use = sorted(cache.glob("policy-*"), key=lambda own: -own.stat().st_mtime)
-            for unused in by_last_use[_POLICIES_KEPT:]:
-                shutil.rmtree(unused)
-            _translators[model] = ctranslate2.Translator(
-                str(folder), compute_type="float32", intra_threads=torch.get_num_threads()
-            )
+        try:
+            _translators[model] = _load(model, cache_folder() / "ctranslate2")
+        except OSError:  # a container's cache is often read-only
+            with tempfile.TemporaryDirectory() as scratch:
+                _translators[model] = _load(model, Path(scratch))
     return _translators[model]
+
+
+def _load(model: Any, cache: Path) -> Any:
+    import ctranslate2
+
+    cache.mkdir(parents=True, exist_ok=True)
+    identity = weights_digest(model), model.config.to_json_string(), ctranslate2.__version__
+    folder = cache / f"policy-{joblib.hash(identity)}"
+    with filelock.FileLock(cache / ".lock"):
+        if not folder.is_dir():
+            _convert(model, folder)
+        folder.touch()
+        others = sorted(set(cache.glob("policy-*")) - {folder}, key=lambda f: -f.stat().st_mtime)
+        for unused in others[_POLICIES_KEPT - 1 :]:
+            shutil.rmtree(unused)
+        return ctranslate2.Translator(
+            str(folder), compute_type="float32", intra_threads=torch.get_num_threads()
+        )
 
 
 def _convert(model: Any, folder: Path) -> None:

@@ -105,11 +105,13 @@ def in_flight(
                 lane = free.popleft()
                 ready.append(_Flight(functools.partial(work, lane, unstarted.popleft()), lane))
                 flights.add(ready[-1])
-            if not ready:
-                most_wanted = max(waiting, key=lambda key: (key is None, len(waiting[key])))
-                ready += waiting.pop(most_wanted)
-                for group in [[own] for own in ready] if most_wanted is None else [list(ready)]:
-                    _serve(group)
+            if not ready and waiting[None]:
+                # One at a time, and read at once: a user's model may reuse its output buffer.
+                ready.append(waiting[None].pop(0))
+                _serve([ready[0]])
+            elif not ready:
+                ready += waiting.pop(max(waiting, key=lambda key: len(waiting[key])))
+                _serve(list(ready))
             flight = ready.popleft()
             flight.resume()
             if flight.call:

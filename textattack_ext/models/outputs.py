@@ -101,7 +101,7 @@ def _table(outputs: Any, count: int) -> np.ndarray:
     if isinstance(outputs, torch.Tensor):
         outputs = outputs.detach().cpu().double()
     try:
-        scores = np.asarray(outputs, dtype=float)
+        scores = np.asarray(outputs, dtype=float).copy()
     except (TypeError, ValueError) as error:
         raise InputError(
             f"The victim must return a row of scores for each text: {error}"

@@ -55,7 +55,7 @@ class Paraphraser(torch.nn.Module):
         instructed = "flan" in model.name_or_path.lower()
         usual = "Paraphrase this sentence: " if instructed else "paraphrase: "
         self.prefix: str = self.manifest.get("prefix", usual)
-        # As `TrainSettings.precision`.
+        # One of `config.PRECISIONS`.
         self.precision = "auto"
         # False for a model that may still be learning, of which a converted copy would go stale.
         self._is_fixed = False
@@ -74,7 +74,8 @@ class Paraphraser(torch.nn.Module):
             converted.translator(self.model)
 
     def _converts(self, decoder: str, count: int) -> bool:
-        return self._is_fixed and decoder == "beam" and converted.suits(self.model, count)
+        plain = decoder == "beam" and self.precision != "bfloat16"
+        return self._is_fixed and plain and converted.suits(self.model, count)
 
     def forward(
         self,

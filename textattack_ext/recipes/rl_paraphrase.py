@@ -34,6 +34,7 @@ class RlParaphrase(SharedRecipe):
         classes: Sequence[str] | None = None,
         keep_all: bool = False,
         guard: bool | None = None,
+        precision: str | None = None,
         **shared: Any,
     ) -> components.CheckedAttack:
         options = SharedOptions(**shared)
@@ -50,6 +51,7 @@ class RlParaphrase(SharedRecipe):
             decoder=decoder,
             candidates=candidates,
             max_tokens=_PAPER_MAX_TOKENS if as_published else None,
+            precision=precision,
         )
         logger.info(paraphrase.note)
         search = components.GenerativeSearch(rounds=rounds, keep_all=keep_all, feedback=feedback)

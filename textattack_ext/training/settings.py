@@ -9,6 +9,7 @@ from textattack_ext.config import (
     DECODERS,
     GATE_PRESETS,
     PAPER_POLICY,
+    PRECISIONS,
     GateSettings,
     gate_settings,
 )
@@ -81,7 +82,6 @@ class TrainSettings:
 
     minutes: float | None = 55.0
     max_victim_queries: int | None = None
-    # "auto" is bfloat16 on a GPU that has it. T5 overflows in float16.
     precision: str = "auto"
     seed: int = 0
 
@@ -89,7 +89,7 @@ class TrainSettings:
         require_choice("estimator", self.estimator, ESTIMATORS)
         require_choice("decoder", self.decoder, DECODERS)
         require_choice("damage", self.damage, ("log-odds", "probability"))
-        require_choice("precision", self.precision, ("auto", "float32", "bfloat16"))
+        require_choice("precision", self.precision, PRECISIONS)
         for entry in fields(self):
             name, value, kind = entry.name, getattr(self, entry.name), str(entry.type)
             if value is None and "None" in kind:

@@ -14,11 +14,9 @@ from typing import Any, NamedTuple, TypeVar
 import torch
 from accelerate import PartialState
 from accelerate.utils import (
-    broadcast,
     broadcast_object_list,
     gather_object,
     get_cpu_distributed_information,
-    reduce,
 )
 
 from textattack_ext.data import Text
@@ -122,30 +120,30 @@ class Team:
 
 
 def _accumulate(replica: Replica, items: Sequence[Any], *, loss_of: Any, total: int) -> list[Any]:
-    return replica.policy.accumulate(items, loss_of, total)
+    notes = replica.policy.accumulate(items, loss_of, total)
+    for parameter in replica.policy.parameters.values():
+        if parameter.grad is None:  # a small batch leaves a process no part
+            parameter.grad = torch.zeros_like(parameter)
+    return notes
 
 
 def _check_pairs(replica: Replica, texts: Sequence[tuple[Text, Text]]) -> list[Verdict]:
     return replica.gates.check_pairs(texts)
 
 
+# These two work in place. A process that ran out of memory in them would leave the others waiting.
+
+
 def _sum_gradients(replica: Replica, _: Sequence[Any]) -> list[None]:
-    parameters = list(replica.policy.parameters.values())
-    for parameter in parameters:
-        if parameter.grad is None:  # a small batch leaves a process no part
-            parameter.grad = torch.zeros_like(parameter)
-    _exchange([p.grad for p in parameters], partial(reduce, reduction="sum"))
-    return []
-
-
-def _copy_weights(replica: Replica, _: Sequence[Any]) -> list[None]:
-    _exchange(list(replica.policy.parameters.values()), broadcast)
+    gradients = [p.grad for p in replica.policy.parameters.values()]
+    for sent in [torch.distributed.all_reduce(own, async_op=True) for own in gradients]:
+        sent.wait()
     return []
 
 
 @torch.no_grad()
-def _exchange(tensors: list[Any], collective: Callable[[torch.Tensor], torch.Tensor]) -> None:
-    """In one message, and in place."""
-    flat = collective(torch.cat([tensor.flatten() for tensor in tensors]))
-    for tensor, new in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):
-        tensor.copy_(new.view_as(tensor))
+def _copy_weights(replica: Replica, _: Sequence[Any]) -> list[None]:
+    weights = list(replica.policy.parameters.values())
+    for sent in [torch.distributed.broadcast(own, src=0, async_op=True) for own in weights]:
+        sent.wait()
+    return []
