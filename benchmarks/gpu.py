@@ -139,7 +139,7 @@ def decoding(paraphraser: Paraphraser) -> list[list[str]]:
         compare(
             f"48 samples, {len(few)} sentences",
             ("`generate`", samples),
-            ("Ours, in flight", ours(few, "sampling", len(few))),
+            ("Ours", ours(few, "sampling", 1)),
         ),
         compare(
             f"48 beams, {SENTENCES} sentences in flight",

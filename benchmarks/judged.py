@@ -22,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 
 from textattack_ext.benchmark import benchmark
 from textattack_ext.benchmark.judging import load_judge
-from textattack_ext.config import DEFAULT_JUDGE, NO_JUDGE, FitSettings
+from textattack_ext.config import DEFAULT_JUDGE, FitSettings
 from textattack_ext.models.loading import read_manifest
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.training.fit import fit
@@ -50,7 +50,6 @@ JUDGES = {
         FitSettings(epochs=2, learning_rate=2e-4),
     ),
 }
-TIMED_EXAMPLES = 30
 
 
 def main() -> None:
@@ -58,7 +57,6 @@ def main() -> None:
     make_victims()
     for name in JUDGES:
         fit_judge(name)
-    measure_speed()
     score_cache.install(Path("scores.sqlite"))
     for case, attack, budget, examples in runs():
         own = replace(settings(case, attack, budget), num_examples=examples)
@@ -86,11 +84,6 @@ def fit_judge(name: str) -> None:
             classes=classes.split(","),
             settings=how,
         )
-
-
-def measure_speed() -> None:
-    timed = settings("reviews", "xai-greybox", 48)
-    benchmark(replace(timed, num_examples=TIMED_EXAMPLES, judge=NO_JUDGE), "timing")
 
 
 def write_page() -> None:

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from judged_cases import BASELINES, CASES, OURS, folder, runs
 from matplotlib.figure import Figure
 from results_page import PAGE, difference, share, table
-from scipy import stats
 
 from textattack_ext.report.plots import draw_curves
 from textattack_ext.report.wording import number, percent, ratio
@@ -61,7 +59,6 @@ def describe(judge_readings: list[int]) -> list[str]:
         "Every run": _all_runs(found),
         "What the successes are made of": _sources(found),
         "The judges": _judges(found, judge_readings),
-        "Speed": _speed(),
         f"{SHOWN} successes drawn at random": _examples(found),
     }
     return [line for title, own in sections.items() for line in (f"### {title}", "", *own, "")]
@@ -168,15 +165,6 @@ def _judges(found: list[Run], readings: list[int]) -> list[str]:
         *table(
             ["Successes", "Judge agrees with blind label", "Kept: judge", "Kept: blind"], checks
         ),
-    ]
-
-
-def _speed() -> list[str]:
-    seconds = [record.seconds for record in RunFolder("timing").records() if record.attacked]
-    low, high = stats.t.interval(0.95, len(seconds) - 1, np.mean(seconds), stats.sem(seconds))
-    return [
-        f"`xai-greybox` takes {np.mean(seconds):.1f} s a Rotten Tomatoes example ({low:.1f}–"
-        f"{high:.1f}) at a budget of 48, over {len(seconds)} examples, alone and without the cache."
     ]
 
 

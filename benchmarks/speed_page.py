@@ -46,7 +46,7 @@ def describe(rounds: dict[str, Rounds]) -> list[str]:
     return [
         *table(header, comparisons),
         "",
-        f"Sentences with the stock outcome, text and query count in every round: {', '.join(same)}.",
+        f"Sentences with the stock text and query count in every round: {', '.join(same)}.",
         "",
         "Where our time goes, over all rounds:",
         "",
