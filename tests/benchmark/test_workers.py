@@ -63,9 +63,10 @@ def assert_same_rows(first, second):
     assert "error" not in first.column("outcome")
 
 
-def test_examples_in_flight_give_the_same_rows_and_send_the_same_texts(run):
+def test_examples_in_flight_give_the_same_rows_and_send_the_same_texts(run, write_data):
     attacks = "xai-greybox^surrogates=[],rl-paraphrase^candidates=4,feedback=False,shared-iga"
     attacks += ",shared-bae^max_candidates=4,deepwordbug"
+    data = write_data([("It is a film.", 1), ("It is just a story.", 0)])
     victim, batches = Classifier.load(SST2), []
     victim.model.register_forward_pre_hook(
         lambda _, __, inputs: batches.append(inputs["input_ids"]), with_kwargs=True
@@ -73,7 +74,7 @@ def test_examples_in_flight_give_the_same_rows_and_send_the_same_texts(run):
 
     def sent(**options):
         batches.clear()
-        done = run(victim, attacks=attacks, query_budget=6, num_examples=2, **options)
+        done = run(victim, data, attacks=attacks, query_budget=6, **options)
         texts = Counter(tuple(row[row > 0].tolist()) for batch in batches for row in batch)
         return done, texts, len(batches)
 
