@@ -1,6 +1,6 @@
 """The tables of speed.py. Each way's rounds hold its seconds and outcomes by sentence."""
 
-import statistics
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -26,17 +26,20 @@ _RESAMPLES = 10_000
 
 def describe(rounds: dict[str, Rounds]) -> list[str]:
     header = ["Work", "Sentences × rounds", "Ours, s", "Against", "Its s", "Speed-up", "Target"]
-    comparisons = [
-        [
-            work,
-            f"{len(rounds[ours][0]['seconds'])} × {len(rounds[ours])}",
-            median_and_range(_totals(rounds[ours])),
-            title,
-            median_and_range(_totals(rounds[theirs])),
-            *_speed_up(rounds[theirs], rounds[ours], target),
-        ]
-        for work, ours, theirs, title, target in COMPARISONS
-    ]
+    comparisons = []
+    for work, our_way, their_way, title, target in COMPARISONS:
+        # A misclassified sentence costs an attack nothing, which would flatter it beside a decoder.
+        ours, theirs = (_seconds(rounds[way], rounds[our_way]) for way in (our_way, their_way))
+        comparisons.append(
+            [
+                work,
+                f"{ours.shape[1]} × {len(ours)}",
+                median_and_range(ours.sum(axis=1)),
+                title,
+                median_and_range(theirs.sum(axis=1)),
+                *_speed_up(theirs, ours, target),
+            ]
+        )
     same = [
         f"`{name}` {_agreeing(rounds[name], rounds[f'stock {name}'])}"
         for name in ATTACKS
@@ -54,13 +57,18 @@ def describe(rounds: dict[str, Rounds]) -> list[str]:
     ]
 
 
-def _totals(rounds: Rounds) -> list[float]:
-    return [sum(own["seconds"]) for own in rounds]
+def _attacked(rounds: Rounds) -> list[bool]:
+    return [isinstance(own, int) or own[0] != "skipped" for own in rounds[0]["outcomes"]]
 
 
-def _speed_up(theirs: Rounds, ours: Rounds, target: float) -> list[str]:
-    ratio = statistics.median(np.divide(_totals(theirs), _totals(ours)))
-    slow, fast = (np.mean([own["seconds"] for own in way], axis=0) for way in (theirs, ours))
+def _seconds(rounds: Rounds, ours: Rounds) -> np.ndarray:
+    """By round and sentence."""
+    return np.array([own["seconds"] for own in rounds])[:, _attacked(ours)]
+
+
+def _speed_up(theirs: np.ndarray, ours: np.ndarray, target: float) -> list[str]:
+    ratio = np.median(theirs.sum(axis=1) / ours.sum(axis=1))
+    slow, fast = theirs.mean(axis=0), ours.mean(axis=0)
     drawn = np.random.default_rng(0).integers(len(slow), size=(_RESAMPLES, len(slow)))
     low, high = np.quantile(slow[drawn].sum(axis=1) / fast[drawn].sum(axis=1), [0.025, 0.975])
     verdict = "met" if ratio >= target else "missed"
@@ -68,10 +76,13 @@ def _speed_up(theirs: Rounds, ours: Rounds, target: float) -> list[str]:
 
 
 def _agreeing(ours: Rounds, theirs: Rounds) -> str:
-    by_sentence = list(zip(*(own["outcomes"] for own in (*ours, *theirs)), strict=True))
+    by_sentence = list(
+        compress(zip(*(own["outcomes"] for own in (*ours, *theirs)), strict=True), _attacked(ours))
+    )
     return f"{sum(len(set(map(tuple, own))) == 1 for own in by_sentence)}/{len(by_sentence)}"
 
 
 def _shares(rounds: Rounds) -> list[str]:
     seconds = [sum(own["models"].get(part, 0) for own in rounds) for part in PARTS]
-    return [f"{own / sum(_totals(rounds)):.0%}" for own in (*seconds, sum(seconds))]
+    total = sum(sum(own["seconds"]) for own in rounds)
+    return [f"{own / total:.0%}" for own in (*seconds, sum(seconds))]

@@ -110,3 +110,16 @@ def test_samples_that_agree_so_far_are_computed_once(t5):
     t5.lm_head.register_forward_hook(lambda _, __, logits: rows.append(len(logits)))
     assert len(sample(t5, [SOURCE, [7, 9, 1]], 24, 5, seed=0, temperature=1e-4)[1]) == 24
     assert max(rows) == 2
+
+
+def test_steps_in_bfloat16_stay_close_to_float32(t5, device):
+    def second_logits():
+        steps = Steps.of(t5.to(device), [SOURCE, [7, 9, 1]], [0, 1])
+        steps.logits()
+        steps.advance([0, 0, 1], [6, 7, 8])
+        return steps.logits()
+
+    with torch.inference_mode():
+        exact = second_logits()
+        with torch.autocast(device, torch.bfloat16):
+            assert 0 < (second_logits() - exact).abs().max() < 0.1

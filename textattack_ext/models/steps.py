@@ -5,11 +5,14 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 
 # Nodes that no row descends from are dropped once the others are less than this share.
 _PRUNED_BELOW = 0.7
+# Not cuDNN's, which builds a plan for each new shape, and the tree has a new one at every step.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Steps:
@@ -78,6 +81,10 @@ class _T5Steps(Steps):
         self._ancestors = np.zeros((len(owners), 0), dtype=bool)
 
     def logits(self) -> torch.Tensor:
+        with sdpa_kernel(_KERNELS):
+            return self._logits()
+
+    def _logits(self) -> torch.Tensor:
         config, bias = self.model.config, self._grow_tree()
         hidden = self._decoder.embed_tokens(self._last_tokens())
         for depth, block in enumerate(self._decoder.block):
