@@ -18,7 +18,7 @@ COMPARISONS = (
     ("48 beams", "beams", "generate beams", _GENERATE, 4),
     ("48 beams", "beams", "CTranslate2 beams", "CTranslate2", 0.91),
     ("48 samples", "samples", "generate samples", _GENERATE, 8),
-    ("`rl-paraphrase^mode='paper'`", "rl-paraphrase", "generate beams", "Its beams alone", 1.5),
+    ("`rl-paraphrase^mode='paper'`", "rl-paraphrase", "generate beams", "`generate`'s beams", 1.5),
 )
 ATTACKS = ("xai-greybox", "rl-paraphrase", "shared-bae", "shared-textfooler", "shared-iga")
 _RESAMPLES = 10_000
