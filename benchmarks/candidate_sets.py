@@ -16,7 +16,7 @@ from textattack_ext.config import GateSettings
 from textattack_ext.data import read_examples
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.paraphraser import Paraphraser
-from textattack_ext.sentences import sentence_spans
+from textattack_ext.text.sentences import sentence_spans
 from textattack_ext.validity import Gates, guard
 
 Row = dict[str, Any]

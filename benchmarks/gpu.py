@@ -22,8 +22,8 @@ import transformers
 from benchmarks import real_sizes
 from benchmarks.results_page import ROOT, SPEED_PAGE, median_and_range, table, write_section
 from textattack_ext.models.classifier import Classifier
-from textattack_ext.models.flights import in_flight
 from textattack_ext.models.paraphraser import Paraphraser
+from textattack_ext.models.runtime.scheduler import in_flight
 from textattack_ext.training.policy import Policy
 from textattack_ext.training.settings import TrainSettings, train_settings
 from textattack_ext.training.team import Replica, Team

@@ -23,7 +23,7 @@ from sklearn.pipeline import make_pipeline
 from textattack_ext.benchmark import benchmark
 from textattack_ext.benchmark.judging import load_judge
 from textattack_ext.config import DEFAULT_JUDGE, FitSettings
-from textattack_ext.models.loading import read_manifest
+from textattack_ext.models.runtime.loading import read_manifest
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.training.fit import fit
 

@@ -23,7 +23,7 @@ from results_page import write_section
 
 from textattack_ext.benchmark import BenchmarkSettings, benchmark
 from textattack_ext.config import BASE_POLICY, BUNDLED_POLICY, DECODERS, FitSettings
-from textattack_ext.models.loading import read_manifest
+from textattack_ext.models.runtime.loading import read_manifest
 from textattack_ext.training.fit import fit
 from textattack_ext.training.settings import ESTIMATORS, train_settings
 from textattack_ext.training.train import train

@@ -13,7 +13,7 @@ from textattack_ext.analysis import describe_candidates
 from textattack_ext.config import DECODERS, GateSettings
 from textattack_ext.models.encoder import load_encoder
 from textattack_ext.models.language_model import LanguageModel
-from textattack_ext.models.loading import read_manifest
+from textattack_ext.models.runtime.loading import read_manifest
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.statistics import compare_outcomes
 from textattack_ext.training.settings import ESTIMATORS

@@ -13,8 +13,8 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from textattack_ext.config import GateSettings
 from textattack_ext.models.classifier import Classifier
-from textattack_ext.models.devices import best_device
 from textattack_ext.models.encoder import Encoder
+from textattack_ext.models.runtime.devices import best_device
 from textattack_ext.validity import Gates
 
 WORDS_A_SENTENCE = 24

@@ -18,7 +18,7 @@ from textattack_ext.components.word_swaps import spelled_like
 from textattack_ext.config import MASKED_LM
 from textattack_ext.data import Example
 from textattack_ext.lexicon.neighbours import Neighbours
-from textattack_ext.models.decoding import MIN_TOKENS, TOP_P
+from textattack_ext.models.decoding.decoders import MIN_TOKENS, TOP_P
 from textattack_ext.models.paraphraser import Paraphraser
 
 CANDIDATES = 48

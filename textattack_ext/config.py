@@ -10,9 +10,9 @@ from textattack_ext.errors import InputError, require_choice, require_count
 
 ASSETS = Path(__file__).parent / "assets"
 # A name instead of a path, so that stored settings do not depend on where the package lies.
-BUNDLED_ACCEPTABILITY = "bundled"
+BUNDLED = "bundled"
 DEFAULT_QUERY_BUDGET = 100
-MODES = ("default", "paper")
+MODES = CONSTRAINT_SETS = ("default", "paper")
 DECODERS = ("beam", "sampling", "low-diversity", "high-diversity")
 # "auto" is bfloat16 on a GPU that has it. T5 overflows in float16.
 PRECISIONS = ("auto", "float32", "bfloat16")
@@ -26,14 +26,17 @@ PAPER_POLICY = "prithivida/parrot_paraphraser_on_T5"
 class GateSettings:
     """The shared constraint set. Thresholds are those of the first paper's Table 6."""
 
+    # "paper" is the five gates of that table alone, without the meaning gate.
+    constraints: str = "default"
     similarity_model: str = "sentence-transformers/paraphrase-MiniLM-L12-v2"
     contradiction_model: str = "cross-encoder/nli-MiniLM2-L6-H768"
-    acceptability_model: str = BUNDLED_ACCEPTABILITY
+    acceptability_model: str = BUNDLED
     # Class indices, read only where the model's config does not name the class.
     contradiction_class: int | None = None
     acceptable_class: int = 1
     max_length_difference: int = 30
-    min_similarity: float = 0.8
+    # None is the floor of the chosen `constraints`.
+    min_similarity: float | None = None
     min_acceptability: float = 0.5
     max_contradiction: float = 0.2
     # Hold a candidate to its original's own score where the original is unacceptable.
@@ -41,15 +44,21 @@ class GateSettings:
 
     def __post_init__(self) -> None:
         require_count("max_length_difference", self.max_length_difference, minimum=0)
+        require_choice("constraints", self.constraints, CONSTRAINT_SETS)
         for name in ("min_similarity", "min_acceptability", "max_contradiction"):
-            value = getattr(self, name)
+            value = self.similarity_floor if name == "min_similarity" else getattr(self, name)
             if not isinstance(value, int | float) or not 0 <= value <= 1:
                 raise InputError(f"{name} must be a number from 0 to 1, not {value!r}.")
+
+    @property
+    def similarity_floor(self) -> float:
+        return 0.8 if self.min_similarity is None else self.min_similarity
 
 
 GATE_PRESETS = {
     "default": GateSettings(),
     "paper": GateSettings(
+        constraints="paper",
         contradiction_model="howey/electra-small-mnli",
         contradiction_class=2,
         acceptability_model="textattack/albert-base-v2-CoLA",

@@ -26,7 +26,7 @@ def benchmark(settings: BenchmarkSettings, out: str | Path, *, progress: bool = 
             provenance.refuse_changes(folder.manifest(), identity, folder.path)
         textattack_ext.register()
         from textattack_ext.benchmark.run import run
-        from textattack_ext.models.devices import using_device
+        from textattack_ext.models.runtime.devices import using_device
 
         # With workers, this process only checks the run and takes the clean predictions.
         device = "cpu" if settings.uses_ray else settings.device
@@ -60,7 +60,7 @@ def _judged_report(
         if model != NO_JUDGE:
             keep_tensorflow_unloaded()
             from textattack_ext.benchmark.judging import judge_run
-            from textattack_ext.models.devices import using_device
+            from textattack_ext.models.runtime.devices import using_device
             from textattack_ext.validity import Gates
 
             Gates.unload()  # the judge is the largest model, and takes their place

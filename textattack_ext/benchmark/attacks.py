@@ -17,16 +17,16 @@ from textattack_ext.benchmark.names import split_options
 from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.config import SurrogateSpec, gate_settings
 from textattack_ext.errors import InputError
-from textattack_ext.models.fitted import names_data_file
-from textattack_ext.models.surrogates import Surrogate, load_surrogate
-from textattack_ext.models.victims import (
+from textattack_ext.plugin.registry import RECIPES
+from textattack_ext.validity import Gates
+from textattack_ext.victims.fitted import names_data_file
+from textattack_ext.victims.loading import (
     load_from_python_file,
     local_path,
     names_python_file,
     same_model,
 )
-from textattack_ext.plugin.registry import RECIPES
-from textattack_ext.validity import Gates
+from textattack_ext.victims.surrogates import Surrogate, load_surrogate
 
 logger = logging.getLogger(__name__)
 

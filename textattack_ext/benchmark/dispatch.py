@@ -11,8 +11,8 @@ from typing import Any
 import cloudpickle
 
 from textattack_ext.benchmark import cluster
+from textattack_ext.benchmark.runner import Job
 from textattack_ext.benchmark.settings import BenchmarkSettings
-from textattack_ext.benchmark.workbench import Job
 from textattack_ext.benchmark.worker import Worker
 from textattack_ext.errors import InputError, describe
 from textattack_ext.results.records import Record

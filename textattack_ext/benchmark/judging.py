@@ -8,20 +8,20 @@ from typing import Any, TypeVar
 import numpy as np
 from tqdm import tqdm
 
-from textattack_ext.alignment import changed_fields
 from textattack_ext.benchmark import provenance
 from textattack_ext.config import DEFAULT_JUDGE, SurrogateSpec
 from textattack_ext.data import Text
 from textattack_ext.data.labels import are_named, class_key
 from textattack_ext.errors import InputError, first_line
-from textattack_ext.models.digests import digest
 from textattack_ext.models.language_model import LanguageModel
-from textattack_ext.models.outputs import answer_alike
-from textattack_ext.models.surrogates import Surrogate, answers_in_words, load_surrogate
-from textattack_ext.models.victims import local_path, names_python_file, same_model
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.judgement import Judgement, pair_id
 from textattack_ext.results.records import Record, StoredText, fields_of, successes_of, text_id
+from textattack_ext.text.alignment import changed_fields
+from textattack_ext.victims.answers import answer_alike
+from textattack_ext.victims.digests import digest
+from textattack_ext.victims.loading import local_path, names_python_file, same_model
+from textattack_ext.victims.surrogates import Surrogate, answers_in_words, load_surrogate
 
 logger = logging.getLogger(__name__)
 

@@ -18,10 +18,10 @@ from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.config import BUNDLED_POLICY
 from textattack_ext.data import Table
 from textattack_ext.errors import InputError
-from textattack_ext.models.devices import best_device
-from textattack_ext.models.digests import digest, weights_digest
 from textattack_ext.models.paraphraser import policy_location
-from textattack_ext.models.victims import local_path
+from textattack_ext.models.runtime.devices import best_device
+from textattack_ext.victims.digests import digest, weights_digest
+from textattack_ext.victims.loading import local_path
 
 _FREE_TO_CHANGE = ("judge", "device", "in_flight", "workers", "ray_address")
 _PACKAGES = (

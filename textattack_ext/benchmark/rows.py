@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from textattack_ext.alignment import word_edit_distance
 from textattack_ext.benchmark.meter import BudgetSpent, MeteredVictim, VictimError
 from textattack_ext.components import CheckedAttack, ColumnModification
 from textattack_ext.components.constraints import protected_columns
 from textattack_ext.components.text import ExactText
 from textattack_ext.data import Example, Text, text_fields
 from textattack_ext.errors import describe
-from textattack_ext.models.flights import clock
-from textattack_ext.models.surrogates import Surrogate
+from textattack_ext.models.runtime.scheduler import clock
 from textattack_ext.results.records import Record, StoredText
 from textattack_ext.results.summary import predicted_class
+from textattack_ext.text.alignment import word_edit_distance
 from textattack_ext.validity import Gates
+from textattack_ext.victims.surrogates import Surrogate
 
 
 @dataclass(frozen=True)

@@ -21,15 +21,15 @@ from textattack_ext.benchmark.dispatch import check_sendable, rows_from_workers
 from textattack_ext.benchmark.judging import load_judge
 from textattack_ext.benchmark.meter import MeteredVictim
 from textattack_ext.benchmark.rows import RowMaker
+from textattack_ext.benchmark.runner import Job, Workbench, examples_in_flight, load_victim
 from textattack_ext.benchmark.sample import Sample, draw_sample
 from textattack_ext.benchmark.settings import BenchmarkSettings
-from textattack_ext.benchmark.workbench import Job, Workbench, examples_in_flight, load_victim
 from textattack_ext.components import CheckedAttack, GenerativeSearch, GreyBoxSearch
 from textattack_ext.components.constraints import protected_columns
 from textattack_ext.config import NO_JUDGE
 from textattack_ext.data import Table
 from textattack_ext.errors import InputError, describe
-from textattack_ext.models.loading import sharing_models
+from textattack_ext.models.runtime.loading import sharing_models
 from textattack_ext.results.folder import FORMAT_VERSION, RunFolder, write_json
 from textattack_ext.results.records import Record
 from textattack_ext.validity import Gates

@@ -13,14 +13,14 @@ from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.data import Example, LabelledData, Table
 from textattack_ext.data.labels import class_key
 from textattack_ext.errors import InputError, describe
-from textattack_ext.models.classes import (
+from textattack_ext.results.summary import predicted_class
+from textattack_ext.victims.answers import are_bare_labels, named_answers
+from textattack_ext.victims.classes import (
     check_label_order,
     declared_label_map,
     names_are_guessed,
     resolve_classes,
 )
-from textattack_ext.models.outputs import are_bare_labels, named_answers
-from textattack_ext.results.summary import predicted_class
 
 _TRIES_FOR_A_FIRST_ANSWER = 5
 

@@ -11,10 +11,10 @@ import textattack_ext
 from textattack_ext.benchmark import provenance
 from textattack_ext.benchmark.attacks import build_attack, load_unseen_models
 from textattack_ext.benchmark.rows import RowMaker
+from textattack_ext.benchmark.runner import Job, Workbench, examples_in_flight, load_victim
 from textattack_ext.benchmark.settings import BenchmarkSettings
-from textattack_ext.benchmark.workbench import Job, Workbench, examples_in_flight, load_victim
-from textattack_ext.models.devices import using_device
-from textattack_ext.models.loading import sharing_models
+from textattack_ext.models.runtime.devices import using_device
+from textattack_ext.models.runtime.loading import sharing_models
 from textattack_ext.plugin.registry import stock_device
 from textattack_ext.results.records import Record
 from textattack_ext.validity import Gates

@@ -1,6 +1,12 @@
 """Native TextAttack components, which combine with stock ones."""
 
 from textattack_ext.components.attack import CheckedAttack
+from textattack_ext.components.baselines.searches import (
+    BoundedBeamSearch,
+    BoundedIGA,
+    BoundedWordSwapWIR,
+)
+from textattack_ext.components.baselines.word_edits import WordEditMaskedLM
 from textattack_ext.components.constraints import (
     ColumnModification,
     RewriteGuard,
@@ -10,17 +16,11 @@ from textattack_ext.components.constraints import (
     WholeWordModification,
 )
 from textattack_ext.components.dataset import load_dataset
-from textattack_ext.components.generative_search import GenerativeSearch
 from textattack_ext.components.goals import SurrogateEnsembleGoal, VictimGoal
-from textattack_ext.components.greybox_search import GreyBoxSearch
-from textattack_ext.components.paraphrase import SentenceParaphrase
-from textattack_ext.components.stock_searches import (
-    BoundedBeamSearch,
-    BoundedIGA,
-    BoundedWordSwapWIR,
-)
+from textattack_ext.components.greybox.search import GreyBoxSearch
+from textattack_ext.components.paraphrase.search import GenerativeSearch
+from textattack_ext.components.paraphrase.transformation import SentenceParaphrase
 from textattack_ext.components.victim import Victim
-from textattack_ext.components.word_edits import WordEditMaskedLM
 from textattack_ext.components.word_swaps import (
     WordSwapGuarded,
     WordSwapLookalike,

@@ -16,7 +16,7 @@ from textattack.shared import AttackedText
 
 from textattack_ext.components import results
 from textattack_ext.components.constraints import SharedConstraints
-from textattack_ext.components.ledger import gives_labels_only, succeeded
+from textattack_ext.components.queries import gives_labels_only, succeeded
 from textattack_ext.components.text import ExactText
 from textattack_ext.errors import InputError, require_count
 

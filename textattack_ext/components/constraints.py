@@ -12,9 +12,9 @@ from textattack.shared import AttackedText
 from textattack.shared.validators import transformation_consists_of
 from textattack.transformations import Transformation, WordSwap
 
+from textattack_ext.components.baselines.word_edits import WordEditMaskedLM
 from textattack_ext.components.text import ExactText
 from textattack_ext.components.victim import Victim
-from textattack_ext.components.word_edits import WordEditMaskedLM
 from textattack_ext.config import GateSettings
 from textattack_ext.data.columns import column_key
 from textattack_ext.errors import InputError

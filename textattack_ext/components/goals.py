@@ -17,9 +17,9 @@ from textattack_ext.config import SURROGATE_PRESETS
 from textattack_ext.data import Text
 from textattack_ext.data.labels import are_named, checked_classes, unnamed_classes
 from textattack_ext.errors import InputError
-from textattack_ext.models import surrogates as stand_ins
-from textattack_ext.models.outputs import answer_alike, log_odds
-from textattack_ext.models.victims import same_model
+from textattack_ext.victims import surrogates as stand_ins
+from textattack_ext.victims.answers import answer_alike, log_odds
+from textattack_ext.victims.loading import same_model
 
 
 class VictimGoal(UntargetedClassification):

@@ -11,10 +11,10 @@ import numpy as np
 from textattack.shared import AttackedText
 from textattack.shared.utils import words_from_text
 
-from textattack_ext.alignment import align_words
 from textattack_ext.data import Text
 from textattack_ext.models.masked_lm import Slot
-from textattack_ext.sentences import Span, sentence_spans
+from textattack_ext.text.alignment import align_words
+from textattack_ext.text.sentences import Span, sentence_spans
 
 Edit = tuple[Span, str]
 _CONTEXT_CHARACTERS = 120

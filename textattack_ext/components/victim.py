@@ -9,11 +9,11 @@ from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 
 from textattack_ext.data import Text
 from textattack_ext.errors import InputError
-from textattack_ext.models.classes import own_classes
 from textattack_ext.models.classifier import Classifier
-from textattack_ext.models.devices import best_device
-from textattack_ext.models.flights import alone
-from textattack_ext.models.outputs import ScoreReader
+from textattack_ext.models.runtime.devices import best_device
+from textattack_ext.models.runtime.scheduler import run_on_main_thread
+from textattack_ext.victims.answers import ScoreReader
+from textattack_ext.victims.classes import own_classes
 
 
 class Victim(ModelWrapper):
@@ -52,7 +52,7 @@ class Victim(ModelWrapper):
             return self._classifier(texts)
         if type(self.wrapper) is Classifier:
             return self.wrapper(texts)
-        return alone(lambda: self.wrapper(list(texts)))
+        return run_on_main_thread(lambda: self.wrapper(list(texts)))
 
     def read(self, raw_answers: Any, count: int) -> np.ndarray:
         return self.reader(raw_answers, count)

@@ -13,11 +13,11 @@ from textattack_ext.errors import InputError, require_count
 from textattack_ext.lexicon import wordnet
 from textattack_ext.lexicon.intensifiers import intensified
 from textattack_ext.lexicon.neighbours import Neighbours, load_neighbours
-from textattack_ext.lexicon.spelling import match_case
 from textattack_ext.lexicon.substitutes import WORDNET, guarded_substitutes
-from textattack_ext.models.devices import best_device
 from textattack_ext.models.encoder import WordVectors, shared_encoder
 from textattack_ext.models.masked_lm import MaskedLM, Prediction
+from textattack_ext.models.runtime.devices import best_device
+from textattack_ext.text.spelling import match_case
 
 # Cyrillic letters that common fonts draw exactly like the Latin ones.
 _LOOKALIKES = {"i": "і", "o": "о", "e": "е", "a": "а", "c": "с", "s": "ѕ", "p": "р"}

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from textattack_ext.lexicon import wordnet
 from textattack_ext.lexicon.phrases import INTENSIFIERS, NEGATIONS
-from textattack_ext.lexicon.spelling import suits_article
 from textattack_ext.lexicon.substitutes import INTENSIFIER, Substitute, may_change
 from textattack_ext.models.masked_lm import MaskedLM, Slot
+from textattack_ext.text.spelling import suits_article
 
 # fmt: off
 # Those that also have a literal sense, good or bad.

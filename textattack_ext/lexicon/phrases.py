@@ -3,7 +3,7 @@
 import re
 
 from textattack_ext.lexicon import wordnet
-from textattack_ext.lexicon.spelling import article_for, match_case
+from textattack_ext.text.spelling import article_for, match_case
 
 # fmt: off
 # These may open or close a statement. Many hold a word that a classifier can take literally.

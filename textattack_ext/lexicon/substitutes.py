@@ -14,8 +14,8 @@ import numpy as np
 from textattack_ext.lexicon import wordnet
 from textattack_ext.lexicon.phrases import FUNCTION_WORDS, NEGATIONS
 from textattack_ext.lexicon.polarity import valence
-from textattack_ext.lexicon.spelling import match_case, suits_article
 from textattack_ext.models.masked_lm import MaskedLM, Prediction, Slot
+from textattack_ext.text.spelling import match_case, suits_article
 
 WORDNET, MASKED_LM, INTENSIFIER, ASIDE = "wordnet", "masked-lm", "intensifier", "aside"
 

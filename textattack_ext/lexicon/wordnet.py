@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from rapidfuzz.distance import Prefix
 
 from textattack_ext.lexicon.polarity import valence
-from textattack_ext.lexicon.spelling import match_case, suits_article
 from textattack_ext.models.masked_lm import MaskedLM, Slot
 from textattack_ext.plugin import corpora
+from textattack_ext.text.spelling import match_case, suits_article
 
 # The most strain that a synonym may have: its rank in the slot over its closeness to the word.
 MAX_STRAIN = 300.0

@@ -10,10 +10,10 @@ import transformers
 
 from textattack_ext.data import Text
 from textattack_ext.data.labels import unnamed_classes
-from textattack_ext.models.batching import in_batches, tokenize
-from textattack_ext.models.devices import tensor_float32
-from textattack_ext.models.flights import shares_batches
-from textattack_ext.models.loading import load_model, token_limit
+from textattack_ext.models.runtime.batching import in_batches, tokenize
+from textattack_ext.models.runtime.devices import tensor_float32
+from textattack_ext.models.runtime.loading import load_model, token_limit
+from textattack_ext.models.runtime.scheduler import shares_batches
 
 # By stock class whose head reads the first token alone: where its last layer's attention ends.
 _LAST_ATTENTION = {

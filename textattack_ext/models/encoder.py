@@ -12,11 +12,11 @@ import numpy as np
 import torch
 
 from textattack_ext.errors import InputError
-from textattack_ext.models.batching import tokenize
-from textattack_ext.models.devices import best_device, halving
-from textattack_ext.models.flights import shares_batches
-from textattack_ext.models.loading import loading
-from textattack_ext.models.packed_linear import pack_linear_layers
+from textattack_ext.models.runtime.batching import tokenize
+from textattack_ext.models.runtime.devices import best_device, halving
+from textattack_ext.models.runtime.loading import loading
+from textattack_ext.models.runtime.packed_linear import pack_linear_layers
+from textattack_ext.models.runtime.scheduler import shares_batches
 
 # Its transformer variant reads no further.
 _UNIVERSAL_WORD_LIMIT = 128

@@ -9,8 +9,8 @@ import torch
 import transformers
 
 from textattack_ext.errors import InputError
-from textattack_ext.models.batching import in_batches
-from textattack_ext.models.loading import load_model, token_limit
+from textattack_ext.models.runtime.batching import in_batches
+from textattack_ext.models.runtime.loading import load_model, token_limit
 
 DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
 

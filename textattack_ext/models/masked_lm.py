@@ -7,9 +7,9 @@ import torch
 import transformers
 
 from textattack_ext.data import Text
-from textattack_ext.models.batching import in_batches, tokenize
-from textattack_ext.models.flights import shares_batches
-from textattack_ext.models.loading import load_model, token_limit
+from textattack_ext.models.runtime.batching import in_batches, tokenize
+from textattack_ext.models.runtime.loading import load_model, token_limit
+from textattack_ext.models.runtime.scheduler import shares_batches
 
 # The floor of TextAttack's own masked-LM transformations.
 _MIN_CONFIDENCE = 5e-4

@@ -11,12 +11,12 @@ import torch
 import transformers
 
 from textattack_ext.config import ASSETS, BUNDLED_POLICY
-from textattack_ext.models import converted
-from textattack_ext.models.decoding import decode
-from textattack_ext.models.devices import halving, has_bfloat16
-from textattack_ext.models.flights import shares_batches
-from textattack_ext.models.loading import load_model, read_manifest
-from textattack_ext.sentences import trailing_breaks
+from textattack_ext.models.decoding import ctranslate2 as converted
+from textattack_ext.models.decoding.decoders import decode
+from textattack_ext.models.runtime.devices import halving, has_bfloat16
+from textattack_ext.models.runtime.loading import load_model, read_manifest
+from textattack_ext.models.runtime.scheduler import shares_batches
+from textattack_ext.text.sentences import trailing_breaks
 
 # The length gate allows 30 more characters, which seldom take more tokens than this.
 _EXTRA_TOKENS = 12

@@ -19,8 +19,8 @@ from textattack_ext.config import (
     gate_settings,
 )
 from textattack_ext.errors import InputError
-from textattack_ext.models.surrogates import SurrogateSource
 from textattack_ext.validity import Gates
+from textattack_ext.victims.surrogates import SurrogateSource
 
 # A vote needs three surrogates. As guides, a third costs more time than it finds faults.
 _GUIDES = 2

@@ -10,8 +10,8 @@ from textattack_ext import components
 from textattack_ext.config import BUNDLED_POLICY, DEFAULT_QUERY_BUDGET, MODES, PAPER_POLICY
 from textattack_ext.errors import InputError, require_choice
 from textattack_ext.models.paraphraser import Paraphraser
-from textattack_ext.models.surrogates import SurrogateSource
 from textattack_ext.recipes.base import SharedOptions, SharedRecipe, surrogate_goal
+from textattack_ext.victims.surrogates import SurrogateSource
 
 _PAPER_MAX_TOKENS = 48
 

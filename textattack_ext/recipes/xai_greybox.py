@@ -10,8 +10,8 @@ from textattack_ext.config import MASKED_LM
 from textattack_ext.errors import require_choice
 from textattack_ext.explain import Explainer, LeaveOneOut, Lime
 from textattack_ext.models.masked_lm import MaskedLM
-from textattack_ext.models.surrogates import SurrogateSource
 from textattack_ext.recipes.base import SharedOptions, SharedRecipe, surrogate_goal
+from textattack_ext.victims.surrogates import SurrogateSource
 
 
 class XaiGreybox(SharedRecipe):

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from textattack_ext.alignment import word_changes
 from textattack_ext.results.records import Record, fields_of
+from textattack_ext.text.alignment import word_changes
 
 _MOST_LISTED = 25
 

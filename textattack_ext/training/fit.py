@@ -18,10 +18,10 @@ from tqdm import tqdm
 from textattack_ext.config import FitSettings
 from textattack_ext.data import Example, read_examples
 from textattack_ext.errors import InputError
-from textattack_ext.models import loading
-from textattack_ext.models.batching import pad, plan_batches, tokenize
 from textattack_ext.models.classifier import Classifier
-from textattack_ext.models.devices import best_device, has_bfloat16, using_device
+from textattack_ext.models.runtime import loading
+from textattack_ext.models.runtime.batching import pad, plan_batches, tokenize
+from textattack_ext.models.runtime.devices import best_device, has_bfloat16, using_device
 from textattack_ext.training.checkpoint import FILE, SCRATCH, Checkpoint
 
 CHECKPOINT_SECONDS = 120

@@ -6,22 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
-from textattack_ext.alignment import changed_fields
 from textattack_ext.config import SURROGATE_PRESETS, SurrogateSpec
 from textattack_ext.data import Example, Table, tables
 from textattack_ext.data.columns import column_key
 from textattack_ext.errors import InputError
-from textattack_ext.models.surrogates import (
+from textattack_ext.results.folder import RunFolder
+from textattack_ext.results.records import fields_of
+from textattack_ext.text.alignment import changed_fields
+from textattack_ext.training.settings import TrainSettings
+from textattack_ext.victims.loading import same_model
+from textattack_ext.victims.surrogates import (
     Surrogate,
     SurrogateSource,
     checked_source,
     load_surrogate,
     name_of,
 )
-from textattack_ext.models.victims import same_model
-from textattack_ext.results.folder import RunFolder
-from textattack_ext.results.records import fields_of
-from textattack_ext.training.settings import TrainSettings
 
 _VALIDATION_SHARE = 0.2
 # With fewer, the victim might well misclassify them all.

@@ -13,8 +13,8 @@ import numpy as np
 
 from textattack_ext.config import MASKED_LM
 from textattack_ext.errors import InputError
-from textattack_ext.models.batching import plan_batches
 from textattack_ext.models.masked_lm import MaskedLM
+from textattack_ext.models.runtime.batching import plan_batches
 from textattack_ext.training.checkpoint import Checkpoint, read_state
 from textattack_ext.training.opponents import LimitReached
 from textattack_ext.training.progress import Progress

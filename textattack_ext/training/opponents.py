@@ -9,10 +9,10 @@ import numpy as np
 
 from textattack_ext.data import Text
 from textattack_ext.errors import InputError, describe
-from textattack_ext.models.outputs import ScoreReader
-from textattack_ext.models.surrogates import Surrogate
 from textattack_ext.results.folder import write_json
 from textattack_ext.training.tasks import Task
+from textattack_ext.victims.answers import ScoreReader
+from textattack_ext.victims.surrogates import Surrogate
 
 
 class LimitReached(Exception):

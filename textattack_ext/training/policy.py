@@ -12,11 +12,11 @@ import torch
 import transformers
 
 from textattack_ext.errors import InputError
-from textattack_ext.models import loading
-from textattack_ext.models.devices import best_device, is_out_of_memory
-from textattack_ext.models.packed_linear import pack_linear_layers
+from textattack_ext.models.decoding.state import padded
 from textattack_ext.models.paraphraser import Paraphraser, policy_location
-from textattack_ext.models.steps import padded
+from textattack_ext.models.runtime import loading
+from textattack_ext.models.runtime.devices import best_device, is_out_of_memory
+from textattack_ext.models.runtime.packed_linear import pack_linear_layers
 from textattack_ext.training.settings import TrainSettings
 
 logger = logging.getLogger(__name__)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from textattack_ext.models.outputs import log_odds
 from textattack_ext.training.opponents import Opponents
 from textattack_ext.training.settings import TrainSettings
 from textattack_ext.training.tasks import Task
 from textattack_ext.training.team import Team
-from textattack_ext.validity import GATES, Gates, guard
+from textattack_ext.validity import Gates, guard
+from textattack_ext.victims.answers import log_odds
 
 # In the order in which a sample meets them. "new" refuses a copy, or a text that lost a piece.
-CHECKS = ("new", "guard", *GATES)
+CHECKS = ("new", "guard", "length", "contrast", "similarity", "acceptability", "contradiction")
 _GATED_AT_A_TIME = 2
 
 

@@ -21,7 +21,7 @@ from accelerate.utils import (
 
 from textattack_ext.data import Text
 from textattack_ext.errors import InputError, describe
-from textattack_ext.models.devices import best_device
+from textattack_ext.models.runtime.devices import best_device
 from textattack_ext.training.policy import Policy
 from textattack_ext.validity import Gates, Verdict
 

@@ -13,13 +13,9 @@ from textattack_ext.config import BUNDLED_POLICY
 from textattack_ext.data import Table, read_table
 from textattack_ext.data.labels import checked_classes, infer_classes
 from textattack_ext.errors import InputError
-from textattack_ext.models import classes as agreeing
-from textattack_ext.models import loading
-from textattack_ext.models.devices import using_device
-from textattack_ext.models.digests import fingerprint
 from textattack_ext.models.paraphraser import policy_location
-from textattack_ext.models.surrogates import SurrogateSource
-from textattack_ext.models.victims import Model, load_callable
+from textattack_ext.models.runtime import loading
+from textattack_ext.models.runtime.devices import using_device
 from textattack_ext.results.folder import claimed, write_json
 from textattack_ext.training import inputs
 from textattack_ext.training.checkpoint import FILE, SCRATCH, Checkpoint, read_state
@@ -32,6 +28,10 @@ from textattack_ext.training.settings import TrainSettings
 from textattack_ext.training.tasks import make_tasks
 from textattack_ext.training.team import Replica, Team
 from textattack_ext.validity import Gates
+from textattack_ext.victims import classes as agreeing
+from textattack_ext.victims.digests import fingerprint
+from textattack_ext.victims.loading import Model, load_callable
+from textattack_ext.victims.surrogates import SurrogateSource
 
 _TALLY = "queries.json"
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from textattack_ext.models.decoding import sample
+from textattack_ext.models.decoding.decoders import sample
 from textattack_ext.models.paraphraser import Prompt
 from textattack_ext.training.estimators import policy_loss, rarity
 from textattack_ext.training.policy import Policy

@@ -1,5 +1,5 @@
-"""The five gates that every attack's candidates must pass (first paper, §3.5)."""
+"""The one constraint set that every attack's candidates must pass."""
 
-from textattack_ext.validity.gates import GATES, Gates, Verdict
+from textattack_ext.validity.gates import Gates, Verdict
 
-__all__ = ["GATES", "Gates", "Verdict"]
+__all__ = ["Gates", "Verdict"]

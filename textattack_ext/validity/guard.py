@@ -8,11 +8,11 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from textattack_ext.alignment import changed_fields
 from textattack_ext.data import Text
 from textattack_ext.lexicon import wordnet
 from textattack_ext.lexicon.phrases import FUNCTION_WORDS, INTENSIFIERS, NEGATIONS, PHRASES
-from textattack_ext.lexicon.spelling import article_for
+from textattack_ext.text.alignment import changed_fields
+from textattack_ext.text.spelling import article_for
 
 _WORD = re.compile(r"\w+(?:'\w+)*")
 _ANY_PHRASE = "|".join(re.escape(phrase) for phrase in PHRASES)

@@ -1,0 +1,1 @@
+"""Stand-ins for models, whose answers a test can work out by hand."""

@@ -1,0 +1,103 @@
+"""Tiny networks built from their configs."""
+
+import pytest
+import torch
+import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
+
+from textattack_ext.models.decoding import ctranslate2 as converted
+
+WORDS = [
+    "[PAD]",
+    "[EOS]",
+    "[UNK]",
+    "[MASK]",
+    "paraphrase",
+    ":",
+    "the",
+    "a",
+    "film",
+    "plot",
+    "cast",
+    "is",
+    "was",
+    "not",
+    "very",
+    "good",
+    "great",
+    "fine",
+    "bad",
+    "awful",
+    "dull",
+    "and",
+    "however",
+    ",",
+    ".",
+    "negative",
+    "positive",
+    "X1",
+    "X2",
+]
+NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=NO_GPU)])
+def device(request):
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    """Tiny policies must not push the user's out of the cache."""
+    monkeypatch.setattr(converted, "cache_folder", lambda: tmp_path / "cache")
+
+
+@pytest.fixture
+def tokenizer():
+    core = Tokenizer(models.WordLevel({word: i for i, word in enumerate(WORDS)}, "[UNK]"))
+    core.pre_tokenizer = pre_tokenizers.Whitespace()
+    core.post_processor = processors.TemplateProcessing(
+        single="$A [EOS]", pair="$A [EOS] $B [EOS]", special_tokens=[("[EOS]", 1)]
+    )
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=core,
+        pad_token="[PAD]",
+        eos_token="[EOS]",
+        unk_token="[UNK]",
+        mask_token="[MASK]",
+        model_max_length=32,
+        model_input_names=["input_ids", "attention_mask"],
+    )
+
+
+@pytest.fixture
+def make_bert():
+    def make(kind=transformers.BertForSequenceClassification, **config):
+        torch.manual_seed(0)
+        sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1}
+        config = {"initializer_range": 0.3, "num_attention_heads": 2, **sizes, **config}
+        return kind(transformers.BertConfig(vocab_size=len(WORDS), **config)).eval()
+
+    return make
+
+
+@pytest.fixture
+def t5():
+    torch.manual_seed(0)
+    config = transformers.T5Config(
+        vocab_size=len(WORDS),
+        d_model=32,
+        d_kv=8,
+        d_ff=64,
+        num_layers=2,
+        num_heads=2,
+        decoder_start_token_id=0,
+    )
+    return transformers.T5ForConditionalGeneration(config).eval()
+
+
+@pytest.fixture
+def base_policy(t5, tokenizer, tmp_path):
+    t5.save_pretrained(tmp_path / "base")
+    tokenizer.save_pretrained(tmp_path / "base")
+    return str(tmp_path / "base")

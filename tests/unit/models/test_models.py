@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from textattack_ext.errors import InputError
+from textattack_ext.models import encoder
+from textattack_ext.models.classifier import Classifier
+from textattack_ext.models.masked_lm import MaskedLM, Slot
+from textattack_ext.models.prompted import PromptedClassifier
+from textattack_ext.models.runtime.devices import best_device
+from textattack_ext.models.runtime.packed_linear import pack_linear_layers
+from textattack_ext.victims.answers import ScoreReader
+
+TEXTS = ["good", "the plot was not very good , the cast is awful .", "a dull film", ""]
+
+
+def test_batches_are_padded_to_the_longest_text_and_keep_their_order(make_bert, tokenizer, device):
+    model = make_bert().to(device)
+    alone = [model(**tokenizer(text, return_tensors="pt").to(device)).logits for text in TEXTS]
+    shapes = []
+    model.register_forward_pre_hook(
+        lambda _, __, inputs: shapes.append(tuple(inputs["input_ids"].shape)), with_kwargs=True
+    )
+    probabilities = Classifier(model, tokenizer)(TEXTS)
+    assert shapes == [(4, 13)]
+    assert probabilities == pytest.approx(
+        torch.cat(alone).softmax(1).detach().cpu().numpy(), abs=1e-4
+    )
+
+
+def test_a_loaded_model_goes_to_the_best_device(make_bert, tokenizer, tmp_path):
+    make_bert().save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    expected = "cuda" if torch.cuda.is_available() else "cpu"
+    assert Classifier.load(str(tmp_path)).model.device.type == best_device().type == expected
+
+
+def test_a_model_without_a_trained_head_is_refused(make_bert, tokenizer, tmp_path):
+    make_bert(transformers.BertModel).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    with pytest.raises(InputError, match=r"surrogates.*not trained for this task"):
+        Classifier.load(str(tmp_path), "surrogates")
+
+
+def test_a_missing_model_is_one_line_that_names_the_option(tmp_path):
+    with pytest.raises(InputError, match=r"Cannot load .*absent.* with policy") as caught:
+        Classifier.load(str(tmp_path / "absent"), "policy")
+    assert "\n" not in str(caught.value)
+
+
+def test_the_classifier_knows_where_it_stops_reading(make_bert, tokenizer):
+    classifier = Classifier(make_bert(), tokenizer)
+    assert classifier.characters_read(["good film "]) == [10]
+    assert classifier.characters_read(["good " * 100]) == [31 * 5 - 1]
+
+
+def test_a_prompted_model_scores_whole_answers(t5, tokenizer, device):
+    t5.to(device)
+    classes = ["negative", "very good film"]
+    inputs = tokenizer("is a dull film good", return_tensors="pt").to(device)
+    likelihoods = []
+    for name in classes:
+        answer = tokenizer(name, add_special_tokens=False, return_tensors="pt").input_ids.to(device)
+        likelihoods.append(-t5(**inputs, labels=answer).loss.item() * answer.shape[1])
+    prompted = PromptedClassifier(t5, tokenizer, "is {text} good", classes)
+    expected = torch.tensor(likelihoods).log_softmax(0).numpy()
+    assert np.log(prompted(["a dull film", TEXTS[1]])[0]) == pytest.approx(expected, abs=1e-3)
+
+
+def test_substitute_ranks_are_those_of_the_full_model(make_bert, tokenizer, device):
+    model = make_bert(transformers.BertForMaskedLM).to(device)
+    inputs = tokenizer("a good film", "a [MASK] film", return_tensors="pt").to(device)
+    order = model(**inputs).logits[0, 5].argsort(descending=True).tolist()
+    ranks = MaskedLM(model, tokenizer).substitute_ranks(
+        [Slot("the plot is very ", "bad", " ."), Slot("a ", "good", " film")],
+        [["dull"], ["great", "enceinte"]],
+    )
+    assert ranks[1] == {"great": order.index(tokenizer.convert_tokens_to_ids("great"))}
+
+
+@pytest.mark.parametrize(
+    ("outputs", "expected"),
+    [
+        ([[0.99, 0.01], [0.33, 0.66]], [[0.99, 0.01], [0.33, 0.66]]),
+        (torch.tensor([[3.0, -2.0], [0.5, 0.5]]), [[0.9933, 0.0067], [0.5, 0.5]]),
+        ([[0.8], [0.1]], [[0.2, 0.8], [0.9, 0.1]]),
+        (np.array([2.0, 0.0]), [[0.1192, 0.8808], [0.5, 0.5]]),
+    ],
+    ids=["rounded", "logits", "one probability", "one logit"],
+)
+def test_scores_become_the_models_own_probabilities(outputs, expected):
+    assert ScoreReader()(outputs, 2) == pytest.approx(np.array(expected), abs=1e-4)
+
+
+def test_nan_is_an_error():
+    with pytest.raises(InputError, match="NaN"):
+        ScoreReader()([[float("nan"), 0.5]], 1)
+
+
+def test_packed_layers_give_the_same_answers_also_after_the_weights_change(
+    make_bert, tokenizer, device
+):
+    plain, packed = (
+        Classifier(m.to(device), tokenizer) for m in (make_bert(), pack_linear_layers(make_bert()))
+    )
+    assert packed(TEXTS) == pytest.approx(plain(TEXTS), abs=1e-5)
+    with torch.no_grad():
+        for classifier in (plain, packed):
+            classifier.model.classifier.weight.neg_()
+    assert packed(TEXTS) == pytest.approx(plain(TEXTS), abs=1e-5)
+
+
+def test_word_vectors_are_remembered_up_to_a_bound(monkeypatch):
+    monkeypatch.setattr(encoder, "_WORDS_REMEMBERED", 2)
+    asked = []
+    vectors = encoder.WordVectors(lambda new: asked.extend(new) or np.c_[list(map(ord, new))])
+    for words in ("ab", "ca", "abc"):
+        assert vectors(list(words))[:, 0].tolist() == list(map(ord, words))
+    assert asked == list("abcb")

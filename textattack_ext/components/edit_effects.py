@@ -1,0 +1,69 @@
+"""What each edit does to the victim, estimated from all of its answers about one text.
+
+A Bayesian linear model: edits' effects on the log-odds add up, and edits that share a trait, such
+as their word or a surrogate's opinion of them, have correlated effects. A surrogate that has
+predicted the victim well thus gains weight, and one that has not loses it.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import numpy as np
+
+# In units of a typical effect: the weight expected of the surrogates together, and its spread.
+_TRUST, _DOUBT = 0.7, 0.4
+# What the sum misses, as a variance for each edit in a query.
+_NOISE = 0.1
+# Until the victim has answered, a typical effect is this share of the gap to its boundary.
+_FIRST_SCALE = 0.1
+# In log-odds. A surrogate that moves less than this has no opinion worth scaling up.
+_FAINT = 0.02
+
+# The standard deviation that each trait lends to an edit's effect.
+Traits = Mapping[Hashable, float]
+
+
+class EditEffects:
+    def __init__(
+        self, traits: Sequence[Traits], opinions: np.ndarray, hunches: np.ndarray, gap: float
+    ) -> None:
+        """`opinions` has a row of each surrogate's gains an edit; `hunches` add to their mean."""
+        columns = {key: at for at, key in enumerate(dict.fromkeys(k for t in traits for k in t))}
+        loadings = np.zeros((len(traits), len(columns)))
+        for row, own in enumerate(traits):
+            loadings[row, [columns[key] for key in own]] = list(own.values())
+        opinions = _comparable(opinions)
+        self._covariance = loadings @ loadings.T + _DOUBT**2 * opinions @ opinions.T
+        self._prior_covariance = self._covariance.copy()
+        # The mean is kept in two parts, since the victim's scale is learned along with it.
+        self._guessed = hunches + _TRUST * opinions.sum(axis=1) / max(1, opinions.shape[1])
+        self._measured = np.zeros(len(traits))
+        self._squared_scales = [(_FIRST_SCALE * max(gap, 0.1)) ** 2]
+
+    def observe(self, edits: Sequence[int], gain: float) -> None:
+        """Learn that these edits together lowered the true class's log-odds by `gain`."""
+        edits = list(edits)
+        shared = self._covariance[:, edits].sum(axis=1)
+        step = shared / (shared[edits].sum() + _NOISE * len(edits))
+        self._measured += step * (gain - self._measured[edits].sum())
+        self._guessed -= step * self._guessed[edits].sum()
+        self._covariance -= np.outer(step, shared)
+        self._squared_scales.append(gain**2 / self._prior_covariance[np.ix_(edits, edits)].sum())
+
+    @property
+    def scale(self) -> float:
+        return float(np.sqrt(np.mean(self._squared_scales)))
+
+    @property
+    def expected(self) -> np.ndarray:
+        return self._measured + self.scale * self._guessed
+
+    @property
+    def uncertainty(self) -> np.ndarray:
+        return self.scale * np.sqrt(self._covariance.diagonal().clip(min=0))
+
+
+def _comparable(opinions: np.ndarray) -> np.ndarray:
+    """Surrogates differ in steepness, and one flip must not drown out the other edits."""
+    damped = np.sign(opinions) * np.sqrt(np.abs(opinions))
+    sizes = np.abs(opinions).sum(axis=0) / np.count_nonzero(opinions, axis=0).clip(min=1)
+    return damped / np.sqrt(sizes.clip(min=_FAINT))

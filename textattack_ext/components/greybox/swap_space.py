@@ -1,0 +1,156 @@
+"""Sets of small edits to one text, gated only when a search is about to use them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from textattack.search_methods import SearchMethod
+
+from textattack_ext.components.constraints import SharedConstraints
+from textattack_ext.components.text import Edit, ExactText
+from textattack_ext.lexicon import phrases
+from textattack_ext.lexicon.substitutes import ASIDE
+from textattack_ext.text.sentences import Span, trailing_breaks
+
+
+class Swap(NamedTuple):
+    span: Span
+    # What takes the span's place.
+    text: str
+    # The word that it replaces or stands beside.
+    position: int
+    source: str
+    # The word or phrase that the text gains.
+    novelty: str
+    # From 0 to 1: how far it takes the meaning, where the transformation says.
+    drift: float = 0.0
+
+    @property
+    def growth(self) -> int:
+        return len(self.text) - (self.span[1] - self.span[0])
+
+
+Swaps = frozenset[Swap]
+_ASIDE_DRIFT = 0.3
+
+
+class SwapSpace:
+    def __init__(self, search: SearchMethod, original: ExactText) -> None:
+        # The search's own `get_transformations` gates every candidate, which is most of the cost.
+        self._attack = search.get_transformations.__self__
+        self._original = original
+        self._shared = [c for c in self._attack.constraints if isinstance(c, SharedConstraints)]
+        self._others = [c for c in self._attack.constraints if c not in self._shared]
+        self.positions: list[int] = sorted(self._attack.get_indices_to_order(original)[1])
+        self.max_growth = min(
+            (c.gates.settings.max_length_difference for c in self._shared), default=math.inf
+        )
+        self._sentences = [span for span in original.sentences for _ in original.words_in(span)]
+        self._makers: dict[Swap, Any] = {}
+        self._texts: dict[Swaps, ExactText] = {}
+        self._refused: set[Swaps] = set()
+
+    def swaps_at(self, positions: list[int]) -> list[Swap]:
+        """The transformation's swaps of one word, in the order of `positions`, then its own."""
+        found = {}
+        for text in self._attack.transformation(
+            self._original,
+            pre_transformation_constraints=self._attack.pre_transformation_constraints,
+            indices_to_modify=positions,
+        ):
+            if swap := self._swap_in(text):
+                found[swap] = text.attack_attrs["last_transformation"]
+        self._makers |= found
+        return sorted(found, key=lambda swap: positions.index(swap.position))
+
+    def asides_near(self, position: int) -> list[Swap]:
+        """Each stock phrase, at either end of the sentence that holds this word."""
+        if self._others:
+            return []  # stock constraints compare word for word, and fail on an added one
+        start, end = self._sentences[position]
+        sentence = self._original.text[start:end]
+        words = self._original.words_in((start, end))
+        asides = [
+            Swap((start + a, start + b), text, words[-1 if a else 0], ASIDE, phrase, _ASIDE_DRIFT)
+            for phrase, (a, b, text) in phrases.aside_edits(
+                sentence.removesuffix(trailing_breaks(sentence))
+            )
+            if phrase.lower() not in sentence.lower()
+        ]
+        return [aside for aside in asides if aside.growth <= self.max_growth]
+
+    def valid(self, candidates: Sequence[Swaps]) -> list[Swaps]:
+        """Those that all of the attack's constraints allow, in the same order."""
+        unknown = [s for s in candidates if s not in self._texts and s not in self._refused]
+        steps = {s: step for s in unknown if self._each_passes(s) and (step := self._last_step(s))}
+        # Judging them in one batch fills the gates' cache for the one-by-one filter below.
+        for constraint in self._shared:
+            constraint.verdicts([text for _, text in steps.values()], self._original)
+        for swaps, (parent, text) in steps.items():
+            if self._attack.filter_transformations([text], parent, self._original):
+                self._texts[swaps] = text
+        self._refused.update(swaps for swaps in candidates if swaps not in self._texts)
+        return [swaps for swaps in candidates if swaps in self._texts]
+
+    def has_passed(self, swaps: Swaps) -> bool:
+        return swaps in self._texts
+
+    def text(self, swaps: Swaps) -> ExactText:
+        """The text of a candidate that `valid` has passed."""
+        return self._texts[swaps]
+
+    def draft(self, swaps: Swaps) -> ExactText:
+        """The text of a candidate, whether valid or not."""
+        return self._original.edited(self.edits(swaps))
+
+    def edits(self, swaps: Swaps) -> list[Edit]:
+        return [(swap.span, swap.text) for swap in swaps]
+
+    def word_at(self, position: int) -> str:
+        return self._original.words[position].lower()
+
+    def sentence_of(self, swap: Swap) -> Span:
+        return self._sentences[swap.position]
+
+    def describe(self, text: ExactText) -> list[dict[str, str]]:
+        """The swaps that made a valid text, each with its source."""
+        while text.attack_attrs.get("homoglyphs"):
+            text = text.attack_attrs["previous_attacked_text"]
+        swaps = next((swaps for swaps, own in self._texts.items() if own == text), ())
+        return [
+            {"old": self._original.text[slice(*s.span)], "new": s.text, "source": s.source}
+            for s in sorted(swaps)
+        ]
+
+    def _swap_in(self, text: ExactText) -> Swap | None:
+        spans = self._original.word_spans
+        if substitute := text.attack_attrs.get("substitute"):
+            position, (word, source, drift) = text.attack_attrs["swapped_index"], substitute
+            return Swap(spans[position], word, position, source, word.split()[0].lower(), drift)
+        changed = text.all_words_diff(self._original)
+        if text.num_words != self._original.num_words or len(changed) != 1:
+            return None
+        word, maker = (
+            text.words[position := changed.pop()],
+            text.attack_attrs["last_transformation"],
+        )
+        source = getattr(maker, "source", type(maker).__name__)
+        return Swap(spans[position], word, position, source, word.lower())
+
+    def _each_passes(self, swaps: Swaps) -> bool:
+        """A stock constraint sees only the last step, so it must also see each swap alone."""
+        singles = [frozenset([swap]) for swap in sorted(swaps)]
+        return not self._others or len(swaps) == 1 or self.valid(singles) == singles
+
+    def _last_step(self, swaps: Swaps) -> tuple[ExactText, ExactText] | None:
+        """The text before and after one of its swaps: some constraints judge only a single step."""
+        # The others lie after it, and so leave its place as it was.
+        first = min(swaps)
+        parent = self._original.edited(self.edits(swaps - {first}))
+        changeable = self._attack.get_indices_to_order(parent)[1]
+        if first.source != ASIDE and first.position not in changeable:
+            return None
+        text = parent.edited(self.edits(frozenset([first])))
+        maker = self._makers.get(first, self._attack.transformation)
+        text.attack_attrs["last_transformation"] = maker
+        return parent, text

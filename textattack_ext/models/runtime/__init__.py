@@ -1,0 +1,1 @@
+"""Loading, devices, batches and the scheduler."""

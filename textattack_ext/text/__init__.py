@@ -1,0 +1,1 @@
+"""Sentences, words, edits and their alignment."""

@@ -1,0 +1,109 @@
+"""The five gates of the constraint-enforcing-reward paper (§3.5, Table 6)."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from textattack_ext.data.labels import class_key
+from textattack_ext.errors import InputError
+from textattack_ext.models.classifier import Classifier
+from textattack_ext.models.encoder import Encoder, UniversalEncoder
+from textattack_ext.validity.contrast import added_contrast_phrases
+from textattack_ext.validity.gate import Gate, Pair
+
+_ORIGINALS_REMEMBERED = 2**12
+
+
+class LengthGate(Gate):
+    name = "length"
+
+    def __init__(self, limit: int) -> None:
+        super().__init__()
+        self.limit = limit
+
+    def forward(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
+        scores = np.array([abs(len(new) - len(old)) for old, new in pairs])
+        return scores, (scores <= self.limit) & [bool(new.strip()) for _, new in pairs]
+
+
+class ContrastGate(Gate):
+    name = "contrast"
+
+    def forward(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
+        scores = np.array([added_contrast_phrases(*pair) for pair in pairs])
+        return scores, scores == 0
+
+
+class SimilarityGate(Gate):
+    name, higher_is_better = "similarity", True
+
+    def __init__(self, encoder: Encoder | UniversalEncoder, model_name: str, floor: float) -> None:
+        super().__init__()
+        self.encoder, self.floor, self.model_names = encoder, floor, (model_name,)
+        self._originals: dict[str, np.ndarray] = {}
+
+    def forward(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
+        old, new = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        scores = (_remembered(self.encoder, old, self._originals) * self.encoder(new)).sum(axis=1)
+        whole = np.logical_and(self.encoder.reads_whole(old), self.encoder.reads_whole(new))
+        return scores, (scores >= self.floor) & whole
+
+
+class AcceptabilityGate(Gate):
+    """With `relative`, an original that scores below the floor lowers it to its own score."""
+
+    name, higher_is_better = "acceptability", True
+
+    def __init__(self, classifier: Classifier, index: int, floor: float, *, relative: bool) -> None:
+        super().__init__()
+        self.classifier, self.floor, self.relative = classifier, floor, relative
+        self.model_names = (classifier.model.name_or_path,)
+        self._acceptable = _class_of(classifier, "acceptable", index)
+        self._originals: dict[str, np.ndarray] = {}
+
+    def forward(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
+        old, new = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        scores = self.classifier(new)[:, self._acceptable]
+        passed = scores >= self.floor
+        if self.relative and not passed.all():
+            before = _remembered(self.classifier, old, self._originals)[:, self._acceptable]
+            passed |= scores >= before
+        return scores, passed & self.classifier.reads_whole(new)
+
+
+class ContradictionGate(Gate):
+    name = "contradiction"
+
+    def __init__(self, classifier: Classifier, index: int | None, limit: float) -> None:
+        super().__init__()
+        self.classifier, self.limit = classifier, limit
+        self.model_names = (classifier.model.name_or_path,)
+        self._contradicts = _class_of(classifier, "contradiction", index)
+
+    def forward(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
+        scores = self.classifier(pairs)[:, self._contradicts]
+        return scores, (scores <= self.limit) & self.classifier.reads_whole(pairs)
+
+
+def _remembered(
+    model: Callable[[list[str]], np.ndarray], originals: list[str], known: dict[str, np.ndarray]
+) -> np.ndarray:
+    """The model's outputs for originals, which a search asks about again and again."""
+    found = {text: known[text] for text in originals if text in known}
+    if new := [text for text in dict.fromkeys(originals) if text not in found]:
+        found.update(zip(new, model(new), strict=True))
+        if len(known) > _ORIGINALS_REMEMBERED:
+            known.clear()
+        known.update(found)
+    return np.array([found[text] for text in originals])
+
+
+def _class_of(classifier: Classifier, name: str, fallback: int | None) -> int:
+    keys = [class_key(label) for label in classifier.classes]
+    if name in keys:
+        return keys.index(name)
+    if fallback is None or not 0 <= fallback < len(keys):
+        raise InputError(
+            f"{classifier.name} has no class named {name!r}. Give its index as {name}_class."
+        )
+    return fallback
