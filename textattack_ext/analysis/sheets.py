@@ -33,7 +33,7 @@ def write_sheet(
         raise InputError(f"--out must name a .csv file, not {out}.")
     if out.exists() and not overwrite:
         raise InputError(f"{out} already exists. Choose another --out, or pass --overwrite.")
-    manifest = run.manifest()
+    manifest = run.manifest().model_dump()
     texts = _texts_to_label(_successful_records(run), manifest, seed)
     classes = _BETWEEN_CLASSES.join(manifest["classes"])
     rows = [[key, *fields_of(texts[key]).values(), classes, ""] for key in sorted(texts)]
@@ -52,7 +52,7 @@ def write_sheet(
 def read_votes(folder: str | Path, sheets: Iterable[str | Path] | str | Path) -> dict[str, Any]:
     """Label invariance by majority vote, where each sheet is one person's vote on each text."""
     run = RunFolder(folder)
-    classes, records = run.manifest()["classes"], _successful_records(run)
+    classes, records = run.manifest().classes, _successful_records(run)
     known = {text_id(text) for r in records for text in (r.original, *successes_of(r))}
     paths = _distinct_paths([sheets] if isinstance(sheets, str | Path) else sheets)
     votes: dict[str, list[int]] = defaultdict(list)

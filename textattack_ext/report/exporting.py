@@ -26,11 +26,11 @@ def export(
     writers = {".csv": write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}
     if out.suffix.lower() not in writers:
         raise InputError(f"--out must end in one of {', '.join(writers)}, not {out.name}.")
-    if out.resolve() in (run.results_file.resolve(), run.set_aside_file.resolve()):
+    if out.resolve() in (run.results_file.resolve(), (run.path / "set-aside.jsonl").resolve()):
         raise InputError(f"{out} holds the run's own results. Choose another --out.")
     if out.exists() and not overwrite:
         raise InputError(f"{out} already exists. Choose another --out, or pass --overwrite.")
-    columns = run.manifest()["columns"]
+    columns = run.manifest().columns
     originals = ["original"] if len(columns) == 1 else [f"original_{name}" for name in columns]
     header = [*columns, "label", *originals, "attack", "example_id"]
     distinct: dict[tuple[Any, ...], list[Any]] = {}

@@ -15,7 +15,7 @@ from textattack_ext.results.summary import Summary, problems, summarise
 def report(folder: str | Path) -> Summary:
     """Write the summary and the page again, also for an unfinished run, and return the summary."""
     run = RunFolder(folder)
-    manifest, records = run.manifest(), list(run.records())
+    manifest, records = run.manifest().model_dump(), list(run.records())
     judgement = run.judgement()
     summary = summarise(manifest, records, judgement)
     write_json(run.summary_file, summary)

@@ -1,8 +1,9 @@
 """A benchmark's folder: written so that a kill at any moment loses at most the rows under way."""
 
+import errno
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -10,9 +11,11 @@ from typing import Any
 
 import filelock
 
-from textattack_ext.config import BASE_POLICY
-from textattack_ext.errors import InputError
+from textattack_ext.errors import InputError, describe
+from textattack_ext.results import manifest
 from textattack_ext.results.judgement import Judgement
+from textattack_ext.results.manifest import Manifest
+from textattack_ext.results.migrations import migrate_manifest
 from textattack_ext.results.records import Record
 
 FORMAT_VERSION = 3
@@ -25,25 +28,39 @@ class RunFolder:
         self.manifest_file = self.path / "run.json"
         self.results_file = self.path / "results.jsonl"
         self.judge_file = self.path / "judge.json"
-        self.set_aside_file = self.path / "set-aside.jsonl"
         self.summary_file = self.path / "summary.json"
         self.report_file = self.path / "report.html"
 
     def locked(self) -> AbstractContextManager[None]:
         return claimed(self.path, self.manifest_file.name, {f".{self.manifest_file.name}.tmp"})
 
-    def manifest(self) -> dict[str, Any]:
+    def manifest(self) -> Manifest:
         try:
-            manifest = json.loads(self.manifest_file.read_bytes())
-        except (OSError, ValueError) as error:
-            raise InputError(f"{self.path} is not a benchmark's folder: {error}") from error
-        if manifest["format_version"] > FORMAT_VERSION:
+            stored = json.loads(self.manifest_file.read_bytes())
+            _refuse_newer(self.path, stored, manifest.FORMAT_VERSION)
+            return Manifest.model_validate(migrate_manifest(stored))
+        except InputError:
+            raise
+        except (OSError, ValueError, LookupError, TypeError) as error:
             raise InputError(
-                f"{self.path} was written by a newer textattack-ext. Upgrade to open it."
+                f"{self.path} is not a benchmark's folder, or its run.json is damaged: "
+                f"{describe(error)}"
+            ) from error
+
+    def save_manifest(self, manifest: Manifest) -> None:
+        write_json(self.manifest_file, manifest.model_dump(mode="json"))
+
+    def refuse_other_release(self, manifest: Manifest) -> None:
+        """Rows of two releases' searches never share a rate, so only its own finishes a run."""
+        if manifest.of_this_release:
+            return
+        wanted = {(name, row.id) for name in manifest.settings.attacks for row in manifest.clean}
+        if wanted - {record.key for record in self.records() if record.outcome != "error"}:
+            raise InputError(
+                f"{self.path} holds an unfinished run of textattack-ext {manifest.release}. "
+                "Finish it with that release, or choose another --out. "
+                "`textattack-ext report` still opens it."
             )
-        for migrate in (_from_version_1, _from_version_2)[manifest["format_version"] - 1 :]:
-            manifest = migrate(manifest)
-        return manifest | {"format_version": FORMAT_VERSION}
 
     def judgement(self) -> Judgement:
         if not self.judge_file.exists():
@@ -66,7 +83,7 @@ class RunFolder:
             for number, line in enumerate(lines, start=1):
                 try:
                     record = Record.from_json(line) if line.strip() else None
-                except (ValueError, TypeError) as error:
+                except (ValueError, TypeError, LookupError) as error:
                     if not line.endswith(b"\n"):
                         return
                     raise InputError(
@@ -80,23 +97,16 @@ class RunFolder:
         """The attack and example of each row that stands. Errors are dropped, to be tried again."""
         standing = [record for record in self.records() if record.outcome != "error"]
         _write_rows(self.results_file, standing)
-        return {(record.attack, record.example_id) for record in standing}
-
-    def set_aside(self, attacks: Collection[str]) -> None:
-        """Move these attacks' rows to a file of their own, so that they are done again."""
-        records = list(self.records())
-        if moved := [record for record in records if record.attack in attacks]:
-            _write_rows(self.set_aside_file, moved)
-            _write_rows(self.results_file, (r for r in records if r.attack not in attacks))
+        return {record.key for record in standing}
 
     def put_in_order(self, keys: Sequence[tuple[str, int]]) -> None:
         """Sort rows that finished out of turn, by their attack and example's place in `keys`."""
         places = {key: place for place, key in enumerate(keys)}
-        rows = sorted(self.records(), key=lambda r: places.get((r.attack, r.example_id), -1))
+        rows = sorted(self.records(), key=lambda r: places.get(r.key, -1))
         _write_rows(self.results_file, rows)
 
     def append(self, record: Record) -> None:
-        with self.results_file.open("a", encoding="utf-8") as file:
+        with _writing(self.results_file), self.results_file.open("a", encoding="utf-8") as file:
             file.write(record.to_json() + "\n")
             file.flush()
             os.fsync(file.fileno())
@@ -111,29 +121,19 @@ def claimed(folder: Path, marker: str, leftovers: set[str]) -> Iterator[None]:
     if folder.exists() and not (folder / marker).exists():  # noqa: SIM102
         if not folder.is_dir() or {entry.name for entry in folder.iterdir()} - leftovers - {_LOCK}:
             raise InputError(f"{folder} holds other files. Choose another --out.")
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
-    except filelock.Timeout:
-        raise InputError(f"Another process is writing to {folder}.") from None
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = filelock.FileLock(folder / _LOCK).acquire(blocking=False)
+        except filelock.Timeout:
+            raise InputError(f"Another process is writing to {folder}.") from None
     with held:
         yield
 
 
-def _from_version_1(manifest: dict[str, Any]) -> dict[str, Any]:
-    # Its rows came from an untrained policy without the guard, and so must those that finish it.
-    defaults = {"rl-paraphrase": {"policy": BASE_POLICY, "guard": False}}
-    return manifest | {"recipe_defaults": defaults, "training_queries": {}}
-
-
-def _from_version_2(manifest: dict[str, Any]) -> dict[str, Any]:
-    settings = manifest["settings"]
-    paraphrase = manifest["recipe_defaults"].get("rl-paraphrase", {}) | {"feedback": False}
-    return manifest | {
-        "recipe_defaults": {"rl-paraphrase": paraphrase},
-        "models_used": [settings["victim"], *settings["surrogates"], *manifest["models"]],
-        "begun_in_format_2": settings["attacks"],
-    }
+def _refuse_newer(path: Path, stored: dict[str, Any], known_version: int) -> None:
+    if stored["format_version"] > known_version:
+        raise InputError(f"{path} was written by a newer textattack-ext. Upgrade to open it.")
 
 
 def _write_rows(path: Path, records: Iterable[Record]) -> None:
@@ -142,16 +142,30 @@ def _write_rows(path: Path, records: Iterable[Record]) -> None:
 
 
 @contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        fix = "Free some space, and repeat the command" if full else "Check the path"
+        raise InputError(
+            f"Cannot write {path}: {error.strerror or error}. {fix}; what was saved is kept."
+        ) from error
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary file that takes the place of `path` only once it is whole."""
     temporary = path.with_name(f".{path.name}.tmp")
-    try:
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    with _writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield temporary
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:

@@ -2,9 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
+from textattack_ext.results.migrations import migrate_row
+
+# What a victim returns. With "tags", each class has an independent probability.
+Answers = Literal["probabilities", "logits", "labels", "tags"]
 Outcome = Literal["success", "failure", "budget_spent", "skipped", "error"]
 # A string, or for a pair task an object by column.
 StoredText = str | dict[str, str]
@@ -19,6 +24,8 @@ class Record:
     label: int
     file_label: str = ""
     outcome: Outcome
+    # Attacked, but no candidate reached the victim. None where an earlier release did not say.
+    untried: bool | None = False
     adversarial: StoredText | None = None
     victim_queries: int
     seconds: float = 0.0
@@ -42,12 +49,16 @@ class Record:
     transfer: dict[str, bool | None] = field(default_factory=dict)
 
     @property
+    def key(self) -> tuple[str, int]:
+        return self.attack, self.example_id
+
+    @property
     def succeeded(self) -> bool:
         return self.outcome == "success"
 
     @property
     def attacked(self) -> bool:
-        """Skipped rows and errors count neither as fooled nor as robust."""
+        """Skipped rows and errors count neither for the model nor against it."""
         return self.outcome not in ("skipped", "error")
 
     def to_json(self) -> str:
@@ -56,8 +67,18 @@ class Record:
 
     @classmethod
     def from_json(cls, line: str | bytes) -> "Record":
-        values: dict[str, Any] = json.loads(line)
-        return cls(**values)
+        return cls(**migrate_row(json.loads(line)))
+
+
+def predicted_class(probabilities: Sequence[float]) -> int:
+    return max(range(len(probabilities)), key=probabilities.__getitem__)
+
+
+def is_right(probabilities: Sequence[float], label: int, answers: Answers) -> bool:
+    """Whether an answer gives a text its label. A tag is on above one half."""
+    if answers == "tags":
+        return bool(probabilities[label] > 0.5)
+    return predicted_class(probabilities) == label
 
 
 def fields_of(text: StoredText) -> dict[str, str]:

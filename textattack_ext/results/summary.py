@@ -7,7 +7,7 @@ from typing import Any
 from textattack_ext.results import statistics
 from textattack_ext.results.judgement import Judgement
 from textattack_ext.results.patterns import repeated_changes
-from textattack_ext.results.records import Record
+from textattack_ext.results.records import Record, predicted_class
 
 Summary = dict[str, Any]
 _NOT_COPIED = ("clean", "notes", "training_queries", "begun_in_format_2")
@@ -75,8 +75,9 @@ def summarise(manifest: dict[str, Any], records: Sequence[Record], judgement: Ju
     }
 
 
-def predicted_class(probabilities: Sequence[float]) -> int:
-    return max(range(len(probabilities)), key=probabilities.__getitem__)
+def headline_rate(summary: Summary) -> float | None:
+    """The success rate of all attacks together; None if nothing was attacked."""
+    return summary["all_attacks"]["success_rate"]
 
 
 def problems(summary: Summary) -> list[str]:
