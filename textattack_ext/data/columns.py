@@ -1,13 +1,19 @@
 """Which row of a table is its header, and which columns hold the text and the label."""
 
+import logging
 import re
+import statistics
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
+from textattack_ext.data.delimited import Row
 from textattack_ext.data.labels import class_key
-from textattack_ext.data.tables import Row
 from textattack_ext.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 _PAIRS = (
     ("premise", "hypothesis"),
@@ -21,7 +27,10 @@ _PAIRS = (
 )
 _TEXT_NAMES = {"text", "sentence", "review", "content", "comment", "tweet", "message", "question"}
 _LABEL_NAMES = {"label", "labels", "sentiment", "class", "category", "target", "polarity"}
+_LABEL_NAMES |= {"gold_label"}
+_ID_NAME = re.compile(r"(.*_)?(id|idx|index|uuid)|row|#|unnamed:_0")
 _TITLE_ROWS = 10
+_WORDS_IN_A_NAME = 3
 
 
 @dataclass(frozen=True)
@@ -39,59 +48,105 @@ def find_layout(rows: list[Row], text_columns: Sequence[str], label_column: str 
         _TEXT_NAMES | _LABEL_NAMES | {column_key(name) for name in wanted if not name.isdigit()}
     )
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-    start = next((i for i, row in enumerate(rows[:_TITLE_ROWS]) if _filled(row) > 1), 0)
-    first, rest = rows[start], rows[start + 1 :]
-    for index, row in enumerate(rows[start:_TITLE_ROWS], start):
-        named = header_names & {column_key(cell) for cell in row.cells}
-        if len(named) > 1 or (named and index == start and not _repeats_below(row, rest)):
-            first, rest = row, rows[index + 1 :]
-            has_header = True
-            break
-    else:
-        has_header = first.line == 0 or not _repeats_below(first, rest)
-    if has_header:
-        names, width = [column_key(cell) for cell in first.cells], len(first.cells)
-        # Files that were joined end to end repeat their header.
-        rest = [row for row in rest if row.cells != first.cells]
-    else:
+    if (place := _header_place(rows, header_names)) is None:
         names, rest = [str(number + 1) for number in range(width)], rows
+    else:
+        header = rows[place].cells
+        names, width = [column_key(cell) for cell in header], len(header)
+        # Files that were joined end to end repeat their header.
+        rest = [row for row in rows[place + 1 :] if row.cells != header]
+        if rows[place].line and header_names.isdisjoint(names):
+            logger.warning(
+                "Line %d is read as the header: %s. If it is an example, add a header above it.",
+                rows[place].line,
+                ", ".join(header),
+            )
     if not rest:
         raise InputError("The file has a header but no rows.")
 
     texts = [_find(name, names, "--text-column") for name in text_columns] or _known_texts(names)
     labels = [_find(label_column, names, "--label-column")] if label_column else []
     labels = labels or [i for i, name in enumerate(names) if name in _LABEL_NAMES]
-    used = [i for i in range(width) if any(_cell(row, i) for row in rest)]
-    if len(used) == 2:
-        labels = labels or ([i for i in used if i not in texts] if texts else _short(rest, used))
-        texts = texts or [i for i in used if labels and i not in labels]
-    if not 1 <= len(texts) <= 2 or len(labels) != 1 or labels[0] in texts:
-        missing = "--text-column" if len(labels) == 1 else "--label-column"
-        if not texts and not labels:
-            missing = "--text-column and --label-column"
+    used = [
+        column
+        for column, name in enumerate(names)
+        # pandas writes its index first, without a name.
+        if not _ID_NAME.fullmatch(name) and (name or column) and _length(rest, column)
+    ]
+    if len(used) == 2 and not labels:
+        others = [column for column in used if column not in texts]
+        labels = _label_like(rest, min(others, key=lambda i: _length(rest, i))) if others else []
+    if len(used) == 2 and labels and not texts:
+        texts = [column for column in used if column not in labels]
+    if not labels:
+        raise InputError(
+            f"The file has no label column that can be recognised among: {', '.join(names)}. "
+            f"Add one, or name it with --label-column{'' if texts else ' and --text-column'}."
+        )
+    if len(texts) not in (1, 2) or labels[1:] or labels[0] in texts:
+        missing = "--label-column" if labels[1:] else "--text-column"
         raise InputError(f"Cannot tell the columns apart ({', '.join(names)}). Pass {missing}.")
     fields = {"text": texts[0]} if len(texts) == 1 else {names[i]: i for i in texts}
     return Layout(rest, width, fields, labels[0])
 
 
 def column_key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 def _cell(row: Row, column: int) -> str:
     return row.cells[column].strip() if column < len(row.cells) else ""
 
 
-def _filled(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row.cells)
+def _length(rows: list[Row], column: int) -> int:
+    return sum(len(_cell(row, column)) for row in rows)
 
 
-def _repeats_below(first: Row, rest: list[Row]) -> bool:
-    """A label is a number or comes back further down; a column's name does neither."""
-    return any(
-        key and (key.isdecimal() or any(class_key(_cell(row, column)) == key for row in rest))
-        for column, key in enumerate(map(class_key, first.cells))
+def _header_place(rows: list[Row], known_names: set[str]) -> int | None:
+    """The row with two well-known names; or else the last above the examples, below any title."""
+    if rows[0].line == 0:
+        return 0
+    top = range(min(len(rows), _TITLE_ROWS))
+    known = [len(known_names & set(map(column_key, rows[place].cells))) for place in top]
+    if max(known) > 1:
+        return next(place for place in top if known[place] > 1)
+    above = takewhile(lambda place: not _is_example(rows, place, bool(known[place])), top)
+    headers = [
+        place
+        for place in above
+        if (known[place] or sum(bool(cell.strip()) for cell in rows[place].cells) > 1)
+        and not any(class_key(cell).lstrip("-").isdecimal() for cell in rows[place].cells)
+    ]
+    return max(headers, key=lambda place: (known[place], place), default=None)
+
+
+def _is_example(rows: list[Row], place: int, has_known_name: bool) -> bool:
+    """Its label comes back further down; or it is written as the rows further down are."""
+    row = rows[place]
+    cells = {column: cell for column in range(len(row.cells)) if (cell := _cell(row, column))}
+    below = [other for other in rows[place + 1 :] if other.cells != row.cells]
+    keys = {column: class_key(cell) for column, cell in cells.items()}
+    if len(cells) > 1 and any(
+        class_key(_cell(other, column)) == key for other in below for column, key in keys.items()
+    ):
+        return True
+    if has_known_name or len(cells) < 2 or not below:
+        return not has_known_name and not below
+    body = below[len(below) // 2 :]
+    text = max(cells, key=lambda column: _length(body, column))
+    usual_words = statistics.median(len(_cell(other, text).split()) for other in body)
+    words = len(cells[text].split())
+    if words <= _WORDS_IN_A_NAME and words < usual_words and cells[text][-1] not in ".!?":
+        return False
+    return all(
+        _style(cell) in {_style(_cell(other, column)) for other in body}
+        for column, cell in cells.items()
+        if column != text
     )
+
+
+def _style(cell: str) -> tuple[bool, bool, bool]:
+    return any(map(str.isalpha, cell)), cell.islower(), cell.isupper()
 
 
 def _find(name: str, names: list[str], option: str) -> int:
@@ -110,8 +165,7 @@ def _known_texts(names: list[str]) -> list[int]:
     return known if len(known) == 1 else []
 
 
-def _short(rows: list[Row], columns: list[int]) -> list[int]:
-    """The column that looks like labels: shorter, and with fewer different values."""
-    cells = {column: [_cell(row, column) for row in rows] for column in columns}
-    short, long = sorted(columns, key=lambda column: sum(map(len, cells[column])))
-    return [short] if len(set(cells[short])) < len(set(cells[long])) else []
+def _label_like(rows: list[Row], column: int) -> list[int]:
+    """The column, unless its values are all different, as numbers or dates of rows are."""
+    values = {_cell(row, column) for row in rows}
+    return [column] if len(values) < len(rows) or len(rows) <= 2 else []

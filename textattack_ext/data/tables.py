@@ -1,62 +1,71 @@
-"""CSV, TSV, JSON Lines and Parquet files as numbered rows of text cells."""
+"""A file or a hub data set as numbered rows of text cells."""
 
-import csv
+import codecs
 import io
 import json
+import logging
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import charset_normalizer
 
+from textattack_ext.data.delimited import Row, delimited_rows
 from textattack_ext.errors import InputError, first_line
 
+logger = logging.getLogger(__name__)
+
 MAX_FILE_BYTES = 512 * 2**20
-_DELIMITERS = ",\t;|"
+UTF_8 = "utf-8"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-_SAMPLE_CHARACTERS = 100_000
+_JSON = (".json", ".jsonl", ".ndjson")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_FORMATS = (".csv", ".tsv", ".txt", ".parquet", *_JSON, *_WORKBOOKS)
+_COMPRESSED = re.compile(r"(\.tar)?\.(gz|bz2|xz|zst|zip|tar)$", re.IGNORECASE)
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-def read_rows(path: Path) -> list[Row]:
-    """Every row that holds anything. Formats with named fields give their names first."""
-    if not path.is_file():
-        raise InputError(f"{path} is not a file.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(
-            f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB. Pass a sample of it."
-        )
-    suffix = path.suffix.lower()
-    if suffix == ".parquet":
-        rows = _from_records(_parquet_records(path))
-    elif suffix in (".jsonl", ".ndjson"):
-        rows = _from_records(_json_records(path))
-    elif suffix in (".xlsx", ".xls", ".ods", ".json"):
-        raise InputError(f"Cannot read {path}: save it as CSV, TSV, JSON Lines or Parquet.")
-    else:
-        rows = _delimited_rows(path)
-    rows = [row for row in rows if any(cell.strip() for cell in row.cells)]
-    if not rows:
-        raise InputError(f"{path} is empty.")
-    return rows
+def names_data_file(name: object) -> bool:
+    """Whether the name ends as a table's does, and not as a model's."""
+    if not isinstance(name, str | Path):
+        return False
+    suffix = _format(str(name))
+    return suffix in _FORMATS or (not suffix and bool(_COMPRESSED.search(str(name))))
 
 
 def names_hub_data_set(source: str | Path) -> bool:
     path = Path(source).expanduser()
-    return not path.is_file() and not re.fullmatch(r"\.[A-Za-z]{3,7}", path.suffix)
+    has_extension = names_data_file(path) or re.fullmatch(r"\.[A-Za-z]{3,7}", path.suffix)
+    return not path.is_file() and not has_extension
+
+
+def read_rows(path: Path, encoding: str | None = None) -> list[Row]:
+    return read_file(path, encoding)[0]
+
+
+def read_file(path: Path, encoding: str | None = None) -> tuple[list[Row], str]:
+    """Every row that holds anything, and the encoding. Named fields come first, as line 0."""
+    if not path.is_file():
+        raise InputError(f"{path} is not a file.")
+    try:
+        rows, encoding = _parse(path, *_unpack(path), encoding)
+    except InputError:
+        raise
+    except Exception as error:  # each format's library has errors of its own
+        raise InputError(
+            f"Cannot read {path}. Save it as one plain CSV file. ({first_line(error)})"
+        ) from error
+    rows = [row for row in rows if any(cell.strip() for cell in row.cells)]
+    if not rows:
+        raise InputError(f"{path} is empty.")
+    return rows, encoding
 
 
 def read_hub_rows(source: str) -> tuple[list[Row], dict[str, list[str]]]:
     """The rows of `name`, `name:split` or `name:config:split`, and its columns' class names."""
     import datasets
 
-    name, *rest = re.split(r":(?![^\[]*\])", source)  # not the colon of test[:500]
+    name, *rest = _hub_parts(source)
     try:
         table = datasets.load_dataset(name, *rest[:-1], split=rest[-1] if rest else "test")
     except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -74,53 +83,100 @@ def read_hub_rows(source: str) -> tuple[list[Row], dict[str, list[str]]]:
     return _from_records(enumerate(table, start=1)), names
 
 
-def _read_text(path: Path) -> str:
-    matches = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=10)
-    # Valid UTF-8 is never an accident, however untidy it looks.
-    match = min(matches, key=lambda found: "utf_8" not in found.could_be_from_charset, default=None)
-    if match is None:
-        raise InputError(f"{path} is not a text file. Save it as UTF-8.")
-    return str(match)
+def validation_split(source: str) -> str:
+    name, *rest = _hub_parts(source)
+    return ":".join([name, *rest[:-1], "validation"])
 
 
-def _delimited_rows(path: Path) -> list[Row]:
-    text = _read_text(path)
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    delimiter = max(_DELIMITERS, key=lambda mark: _regularity(text[:_SAMPLE_CHARACTERS], mark))
-    # TSV writers often leave quotation marks unescaped, which only QUOTE_NONE can read.
-    for quoting in (
-        (csv.QUOTE_MINIMAL, csv.QUOTE_NONE) if delimiter == "\t" else (csv.QUOTE_MINIMAL,)
-    ):
-        reader = csv.reader(
-            io.StringIO(text, newline=None),
-            delimiter=delimiter,
-            quoting=quoting,
-            skipinitialspace=True,
-            strict=True,
+def _hub_parts(source: str) -> list[str]:
+    return re.split(r":(?![^\[]*\])", source)  # not the colon of test[:500]
+
+
+def _format(name: str) -> str:
+    return Path(_COMPRESSED.sub("", name)).suffix.lower()
+
+
+def _unpack(path: Path) -> tuple[bytes, str]:
+    """The file's content, and the extension that tells its format."""
+    if _COMPRESSED.search(path.name):
+        from pandas.io.common import get_handle
+
+        with get_handle(path, "rb", compression="infer", is_text=False) as opened:
+            content = opened.handle.read(MAX_FILE_BYTES + 1)
+            name = opened.handle.name if path.suffix.lower() == ".zip" else path.name
+    else:
+        with path.open("rb") as file:
+            content, name = file.read(min(path.stat().st_size, MAX_FILE_BYTES) + 1), path.name
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(
+            f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB. Pass a sample of it."
         )
-        rows, line = [], 1
+    return content, _format(name)
+
+
+def _parse(path: Path, content: bytes, suffix: str, encoding: str | None) -> tuple[list[Row], str]:
+    if suffix == ".parquet":
+        import pandas as pd
+
+        return _from_frame(pd.read_parquet(io.BytesIO(content))), UTF_8
+    if suffix in _WORKBOOKS:
+        return _workbook_rows(path, content), UTF_8
+    text, encoding = _decode(path, content, encoding)
+    if suffix not in _JSON:
+        return delimited_rows(path, text), encoding
+    # `datasets` writes JSON Lines to files named .json.
+    if text.lstrip().startswith("[") or (suffix == ".json" and "\n{" not in text):
+        import pandas as pd
+
+        options = {"dtype": False, "convert_dates": False, "convert_axes": False}
+        return _from_frame(pd.read_json(io.StringIO(text), **options)), encoding
+    return _from_records(_json_lines(path, text)), encoding
+
+
+def _decode(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]:
+    if encoding:
         try:
-            for cells in reader:
-                if delimiter == "\t" and any("\t" in cell and "\n" in cell for cell in cells):
-                    raise csv.Error("a quotation mark runs over several rows")
-                rows.append(Row(line, cells))
-                line = reader.line_num + 1
-        except csv.Error as error:
-            problem = f"{path}, line {line}: broken quoting ({error})."
-        else:
-            return rows
-    raise InputError(f'{problem} Quote the whole cell, and write each " inside it twice.')
+            text = content.decode(encoding)
+        except LookupError:
+            raise InputError(f"--encoding {encoding} is unknown. Try utf-8 or cp1252.") from None
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            raise InputError(
+                f"{path}, line {line}: not {encoding}. Mend that line, or pass another --encoding."
+            ) from None
+    else:
+        matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=10)
+        # Valid UTF-8 is never an accident, however untidy it looks.
+        is_utf_8 = any("utf_8" in match.could_be_from_charset for match in matches)
+        match = matches["utf_8"] if is_utf_8 else matches.best()
+        if match is None or "\0" in (text := str(match))[:100]:
+            raise InputError(f"{path} is not a text file. Save it as UTF-8, or pass --encoding.")
+        encoding = UTF_8 if is_utf_8 else match.encoding
+        if not is_utf_8:
+            logger.warning(
+                "%s is not UTF-8, and is read as %s. If that is wrong, pass --encoding.",
+                path,
+                codecs.lookup(encoding).name,
+            )
+    # Files that were joined end to end have a byte order mark at each start.
+    text = re.sub("(?m)^\ufeff", "", text)
+    return text, codecs.lookup(encoding).name.removesuffix("-sig")
 
 
-def _regularity(sample: str, delimiter: str) -> tuple[int, bool]:
-    """How many rows share one width. A tie goes against the comma, which prose also holds."""
-    reader = csv.reader(io.StringIO(sample, newline=None), delimiter=delimiter)
-    widths = Counter(len(cells) for cells in reader if len(cells) > 1)
-    return max(widths.values(), default=0), delimiter != ","
+def _workbook_rows(path: Path, content: bytes) -> list[Row]:
+    import pandas as pd
+
+    sheets = pd.read_excel(
+        io.BytesIO(content), sheet_name=None, header=None, dtype=object, keep_default_na=False
+    )
+    names = [name for name, sheet in sheets.items() if min(sheet.shape) > 1] or list(sheets)[:1]
+    if names[1:]:
+        logger.warning("%s has several sheets, of which only %r is read.", path, names[0])
+    return _from_frame(sheets[names[0]])[1:]
 
 
-def _json_records(path: Path) -> Iterable[tuple[int, Mapping[str, object]]]:
-    for line, content in enumerate(io.StringIO(_read_text(path), newline=None), start=1):
+def _json_lines(path: Path, text: str) -> Iterable[tuple[int, Mapping[str, object]]]:
+    for line, content in enumerate(io.StringIO(text, newline=None), start=1):
         if not content.strip():
             continue
         try:
@@ -132,20 +188,23 @@ def _json_records(path: Path) -> Iterable[tuple[int, Mapping[str, object]]]:
         yield line, record
 
 
-def _parquet_records(path: Path) -> Iterable[tuple[int, Mapping[str, object]]]:
-    import pandas as pd
-
-    try:
-        frame = pd.read_parquet(path)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path} as Parquet: {error}") from error
-    return enumerate(frame.astype(object).where(frame.notna(), None).to_dict("records"), start=1)
+def _from_frame(frame: Any) -> list[Row]:
+    records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    return _from_records(enumerate(records, start=1))
 
 
 def _from_records(records: Iterable[tuple[int, Mapping[str, object]]]) -> list[Row]:
     numbered = list(records)
     names = list(dict.fromkeys(name for _, record in numbered for name in record))
-    return [Row(0, names)] + [
-        Row(line, ["" if record.get(name) is None else str(record[name]) for name in names])
-        for line, record in numbered
+    return [Row(0, list(map(str, names)))] + [
+        Row(line, [_cell(record.get(name)) for name in names]) for line, record in numbered
     ]
+
+
+def _cell(value: Any) -> str:
+    """Blank for a missing value, and for several values in one."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list) and len(value) == 1:
+        return _cell(value[0])
+    is_missing = value is None or value != value
+    return "" if is_missing or isinstance(value, list | dict) else str(value)
