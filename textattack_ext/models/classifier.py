@@ -21,6 +21,7 @@ _LAST_ATTENTION = {
     "RobertaForSequenceClassification": "encoder.layer.{}.attention.output",
     "DistilBertForSequenceClassification": "transformer.layer.{}.sa_layer_norm",
 }
+_PROBLEMS = {"multi_label_classification": "multi_label", "regression": "regression"}
 
 
 class Predictor(Protocol):
@@ -41,8 +42,11 @@ class Classifier(torch.nn.Module):
         self.token_limit = token_limit(model, tokenizer)
         labels = model.config.id2label
         self.classes = tuple(str(labels[index]) for index in range(len(labels)))
-        if len(labels) == 1:
-            self.classes = unnamed_classes(2)
+        # "single_label", "multi_label" or "regression".
+        self.problem = _PROBLEMS.get(model.config.problem_type, "single_label")
+        if len(labels) == 1 and self.problem != "regression":
+            # One logit scores class 1 against class 0, as in a transformers pipeline.
+            self.classes, self.problem = unnamed_classes(2), "single_label"
 
     @classmethod
     def load(cls, name: str, option: str = "model") -> "Classifier":
@@ -51,19 +55,28 @@ class Classifier(torch.nn.Module):
     @shares_batches
     @torch.inference_mode()
     def forward(self, texts: Sequence[Text], *, mixed: bool = False) -> np.ndarray:
-        """With `mixed`, a GPU may multiply in lower precision."""
+        """Probabilities, which for a multi-label model are independent; or a regression's values.
+
+        With `mixed`, a GPU may multiply in lower precision.
+        """
         probabilities = np.empty((len(texts), len(self.classes)))
         rows = tokenize(self.tokenizer, texts, self.token_limit) if texts else []
         device = self.model.device
         with tensor_float32(mixed and device.type == "cuda"):
             for positions, logits in in_batches(self._logits, self.tokenizer, rows, device):
-                probabilities[positions] = logits.softmax(dim=1).numpy()
+                probabilities[positions] = self._activate(logits).numpy()
         return probabilities
 
     def _logits(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
         with self._first_token_only():
-            logits = self.model(**inputs).logits.cpu().double()
-        return torch.cat([torch.zeros_like(logits), logits], 1) if logits.shape[1] == 1 else logits
+            return self.model(**inputs).logits.cpu().double()
+
+    def _activate(self, logits: torch.Tensor) -> torch.Tensor:
+        if self.problem != "single_label":
+            return logits.sigmoid() if self.problem == "multi_label" else logits
+        if logits.shape[1] == 1:
+            logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
+        return logits.softmax(dim=1)
 
     @contextmanager
     def _first_token_only(self) -> Iterator[None]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -47,19 +47,25 @@ def fit(
     classes: Sequence[str] | None = None,
     text_columns: Sequence[str] = (),
     label_column: str | None = None,
+    label_map: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     settings: FitSettings | None = None,
     device: str | None = None,
 ) -> FitResult:
     """Train on `data` and save to `out`. After an interruption, the same call resumes."""
     settings, out = settings or FitSettings(), Path(out)
     _refuse_to_overwrite(out)
-    columns: dict[str, Any] = {"text_columns": text_columns, "label_column": label_column}
-    table = read_examples(data, classes=classes, **columns)
+    reading: dict[str, Any] = {"text_columns": text_columns, "label_column": label_column}
+    reading["encoding"] = encoding
+    table = read_examples(data, classes=classes, label_map=label_map, **reading)
     if validation is None:
         training, held_out = _hold_out(table.examples, settings.seed)
     else:
         training = list(table.examples)
-        held_out = list(read_examples(validation, classes=table.classes, **columns).examples)
+        # Read by itself, a file that lacks the last class could not show that labels count from 1.
+        known = {**(label_map or {}), **{e.file_label: table.classes[e.label] for e in training}}
+        checked = read_examples(validation, classes=table.classes, label_map=known, **reading)
+        held_out = list(checked.examples)
     if unseen := set(range(len(table.classes))) - {example.label for example in training}:
         raise InputError(f"{data} has no example of the class {table.classes[min(unseen)]!r}.")
 

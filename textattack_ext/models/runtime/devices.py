@@ -1,10 +1,11 @@
 """Where models run, in what precision, and what happens when memory runs out."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
@@ -19,6 +20,20 @@ def best_device() -> torch.device:
     """That of `using_device`, or else TextAttack's choice: `TA_DEVICE`, a GPU, the CPU."""
     found = "cuda" if torch.cuda.is_available() else "cpu"
     return torch.device(_chosen.get() or os.environ.get("TA_DEVICE") or found)
+
+
+def place(model: Any) -> Any:
+    """Move a model to `best_device`, unless Accelerate has placed it, and set it to inference."""
+    for module in model.modules():
+        # On a GPU, ModernBERT would compile itself, which needs a C compiler.
+        if getattr(getattr(module, "config", None), "reference_compile", False) is None:
+            module.config.reference_compile = False
+    return (model if getattr(model, "hf_device_map", None) else model.to(best_device())).eval()
+
+
+def input_device(model: Any) -> torch.device:
+    """Offloaded weights are on no real device, and Accelerate moves the inputs to them."""
+    return torch.device("cpu") if model.device.type == "meta" else model.device
 
 
 @contextmanager
@@ -51,18 +66,21 @@ def tensor_float32(enabled: bool) -> Iterator[None]:
     if not enabled:
         yield
         return
-    before = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision("high")
+    # torch 2.9 added a second switch, and refuses to read the first once the second is set.
+    matmul = torch.backends.cuda.matmul
+    switch, on = ("fp32_precision", "tf32") if torch.__version__ >= "2.9" else ("allow_tf32", True)
+    before = getattr(matmul, switch)
+    setattr(matmul, switch, on)
     try:
         yield
     finally:
-        torch.set_float32_matmul_precision(before)
+        setattr(matmul, switch, before)
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    # The CPU allocator has no exception class of its own.
-    on_cpu = "can't allocate memory" in str(error)
-    return on_cpu or isinstance(error, torch.OutOfMemoryError | MemoryError)
+    # Only CUDA's allocator has an exception class. These are Linux's, Windows' and Apple's words.
+    says_so = re.search("can't allocate memory|not enough memory|out of memory", str(error))
+    return bool(says_so) or isinstance(error, torch.OutOfMemoryError | MemoryError)
 
 
 def halving(work: Callable[[Sequence[Item]], Result], items: Sequence[Item]) -> list[Result]:
