@@ -41,8 +41,8 @@ class _End(NamedTuple):
     failure: str | None = None
 
 
-class Team:
-    """One process is a team too."""
+class ProcessGroup:
+    """All the processes of a run, of which there may be just one."""
 
     def __init__(self) -> None:
         self.size, self.rank, self.device = 1, 0, best_device()

@@ -16,12 +16,12 @@ from textattack_ext.errors import InputError
 from textattack_ext.models.masked_lm import MaskedLM
 from textattack_ext.models.runtime.batching import plan_batches
 from textattack_ext.training.checkpoint import Checkpoint, read_state
+from textattack_ext.training.distributed import ProcessGroup
 from textattack_ext.training.opponents import LimitReached
 from textattack_ext.training.progress import Progress
 from textattack_ext.training.reward import Reward, pass_rates
 from textattack_ext.training.search import MOST_QUERIES_A_TEXT, WarmStartSearch
 from textattack_ext.training.tasks import Task
-from textattack_ext.training.team import Team
 from textattack_ext.training.work import (
     Episode,
     decode_candidates,
@@ -66,21 +66,21 @@ class State:
 class Run:
     def __init__(
         self,
-        team: Team,
+        group: ProcessGroup,
         reward: Reward,
         training: list[Task],
         held_out: list[Task],
         checkpoint: Checkpoint,
         progress: Progress,
     ) -> None:
-        self.team, self.reward, self.checkpoint = team, reward, checkpoint
-        self.policy = team.replica.policy
+        self.group, self.reward, self.checkpoint = group, reward, checkpoint
+        self.policy = group.replica.policy
         self.training, self.held_out, self.progress = training, held_out, progress
         self.settings, self.opponents = reward.settings, reward.opponents
         self.state, self.best_weights = State(), self.policy.weights()
         if checkpoint.path.exists():
             self._resume()
-        team.copy_weights()
+        group.copy_weights()
         self._saved = time.monotonic()
         self._started = self._saved - self.state.seconds
 
@@ -131,7 +131,7 @@ class Run:
         while state.step < len(plan) and self._shares()[0] < _WARM_START_ENDS:
             rate = min((state.step + 1) / _WARMUP_STEPS, 1 - state.step / len(plan))
             batch = [pairs[index] for index in plan[state.step]]
-            losses = self.team.update(batch, imitation_loss, settings.warm_learning_rate * rate)
+            losses = self.group.update(batch, imitation_loss, settings.warm_learning_rate * rate)
             self._record(len(plan), loss=statistics.fmean(losses))
         state.pairs = []
         if state.step:
@@ -174,7 +174,7 @@ class Run:
         policy, settings, baselines = self.policy, self.settings, self.state.baselines
         tasks = sorted(tasks, key=lambda task: len(task.prompt.source))
         draw = partial(draw_samples, settings=settings, entropy=self._entropy())
-        drawn = self.team.share(draw, [task.prompt for task in tasks])
+        drawn = self.group.share(draw, [task.prompt for task in tasks])
         scores = self.reward(
             [
                 (task, policy.paraphraser.read(task.prompt, tokens))
@@ -189,7 +189,7 @@ class Run:
             for task, samples, earned in zip(tasks, drawn, rewards.tolist(), strict=True)
         ]
         loss_of = partial(reinforce_loss, settings=settings)
-        notes = self.team.update(episodes, loss_of, settings.learning_rate)
+        notes = self.group.update(episodes, loss_of, settings.learning_rate)
         paid, kl, entropy = np.concatenate(notes, axis=1)
         if not settings.refresh_baselines:
             baselines.update(zip([t.key for t in tasks], paid.mean(axis=1).tolist(), strict=True))
@@ -232,12 +232,14 @@ class Run:
 
     def _candidates(self, tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
         decode = partial(decode_candidates, settings=self.settings)
-        size = self.team.size * (1 if self.policy.model.device.type == "cpu" else _DECODED_ON_A_GPU)
+        size = self.group.size * (
+            1 if self.policy.model.device.type == "cpu" else _DECODED_ON_A_GPU
+        )
         for start in range(0, len(tasks), size):
             if self._shares()[0] >= 1:
                 raise LimitReached(self._nearest_limit())
             some = tasks[start : start + size]
-            yield from zip(some, self.team.share(decode, [t.sentence for t in some]), strict=True)
+            yield from zip(some, self.group.share(decode, [t.sentence for t in some]), strict=True)
 
     def _should_stop_early(self) -> bool:
         counts = [v["successes"] for v in self.state.validations if v["stage"] == self.state.stage]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from textattack_ext.training.distributed import ProcessGroup
 from textattack_ext.training.opponents import Opponents
 from textattack_ext.training.settings import TrainSettings
 from textattack_ext.training.tasks import Task
-from textattack_ext.training.team import Team
 from textattack_ext.validity import Gates, guard
 from textattack_ext.victims.answers import log_odds
 
@@ -40,7 +40,9 @@ def reward_for(before: np.ndarray, after: np.ndarray, label: int, settings: Trai
 
 
 class Reward:
-    def __init__(self, settings: TrainSettings, gates: Gates | Team, opponents: Opponents) -> None:
+    def __init__(
+        self, settings: TrainSettings, gates: Gates | ProcessGroup, opponents: Opponents
+    ) -> None:
         self.settings, self.gates, self.opponents = settings, gates, opponents
 
     def __call__(self, rewrites: Sequence[tuple[Task, str | None]]) -> list[Score]:

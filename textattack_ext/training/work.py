@@ -8,10 +8,10 @@ import torch
 
 from textattack_ext.models.decoding.decoders import sample
 from textattack_ext.models.paraphraser import Prompt
+from textattack_ext.training.distributed import Replica
 from textattack_ext.training.estimators import policy_loss, rarity
 from textattack_ext.training.policy import Policy
 from textattack_ext.training.settings import TrainSettings
-from textattack_ext.training.team import Replica
 
 
 class Episode(NamedTuple):
