@@ -26,7 +26,7 @@ from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.models.runtime.scheduler import in_flight
 from textattack_ext.training.policy import Policy
 from textattack_ext.training.settings import TrainSettings, train_settings
-from textattack_ext.training.team import Replica, Team
+from textattack_ext.training.distributed import ProcessGroup, Replica
 from textattack_ext.training.work import Episode, reinforce_loss
 from textattack_ext.validity import Gates
 
@@ -171,7 +171,7 @@ def attacking(paraphraser: Paraphraser, gates: Gates, victim: Classifier) -> lis
 
 def training(start: str, gates: Gates, preset: str) -> list[str]:
     def updates(settings: TrainSettings) -> Work:
-        team = Team()
+        team = ProcessGroup()
         team.replica = Replica(policy := Policy(settings), gates)
         tokens = policy.paraphraser.tokenizer(real_sizes.sentences(settings.batch_size)).input_ids
         episodes = [Episode(t, [t] * settings.samples, [1.0] * settings.samples, 0) for t in tokens]

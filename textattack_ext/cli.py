@@ -10,17 +10,32 @@ import typer
 from typer import Option
 
 from textattack_ext.config import DEFAULT_JUDGE, FitSettings
-from textattack_ext.errors import InputError
+from textattack_ext.errors import InputError, describe
+from textattack_ext.options import DEFAULT_TIMEOUT, as_label_map, as_names, as_settings
 
 EXIT_INCOMPLETE, EXIT_BAD_INPUT, EXIT_RATE_TOO_HIGH = 1, 2, 3
 MODEL_HELP = "Hub id, model folder, scikit-learn file or file.py:name."
-JUDGE_HELP = f"A model that took no part, to check labels. Default: {DEFAULT_JUDGE}."
+JUDGE_HELP = "A model that took no part in the run, to check the labels of successes."
+DATA_HELP = "A labelled CSV, TSV, Excel, JSON or Parquet file"
 
 RunFolder = Annotated[Path, typer.Argument(help="The --out folder of a benchmark.")]
 TextColumns = Annotated[
     list[str] | None, Option("--text-column", help="Name or number from 1. Twice for a pair task.")
 ]
 LabelColumn = Annotated[str | None, Option(help="Name or number from 1.")]
+LabelMap = Annotated[str | None, Option(help="Data label to class, as 0=spam,1=ham.")]
+Encoding = Annotated[str | None, Option(help="Of the data, such as cp1252. Default: detected.")]
+Answers = Annotated[
+    str | None,
+    Option(help="What the victim returns: probabilities, logits, labels or tags (multi-label)."),
+]
+Timeout = Annotated[
+    float | None,
+    Option(help=f"Seconds for one call to the victim, or 0. Default: {DEFAULT_TIMEOUT:g}."),
+]
+Constraints = Annotated[
+    str | None, Option(help="default, or paper for the five gates without the meaning gate.")
+]
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: a GPU if there is one.")]
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -35,36 +50,43 @@ def commands() -> None:
 def benchmark(
     context: typer.Context,
     victim: Annotated[str | None, Option(help=MODEL_HELP)] = None,
-    data: Annotated[
-        str | None, Option(help="CSV, TSV, JSON Lines or Parquet file, or hub data set.")
-    ] = None,
+    data: Annotated[str | None, Option(help=f"{DATA_HELP}, or a hub data set.")] = None,
     out: Annotated[Path | None, Option(help="A new folder, or that of a run to resume.")] = None,
     attacks: Annotated[
         str | None,
-        Option(help="Recipes or attack files, as A,B. Default: our two, and shared-bae."),
+        Option(
+            help="Recipes or attack files, as A,B. "
+            "Default: xai-greybox, rl-paraphrase, stock-phrases and shared-bae."
+        ),
     ] = None,
     num_examples: Annotated[int | None, Option(help="Default: 100. Use -1 for all.")] = None,
     query_budget: Annotated[
-        int | None, Option(help="Victim queries an example. Default: 100.")
+        int | None, Option(help="Victim queries for each example. Default: 100.")
     ] = None,
     seed: Annotated[int | None, Option(help="For the sample and the attacks. Default: 0.")] = None,
     surrogates: Annotated[
         str | None, Option(help="Models or a labelled file to guide our attacks, as M,M.")
     ] = None,
-    judge: Annotated[str | None, Option(help=f"{JUDGE_HELP} Or none.")] = None,
+    judge: Annotated[str | None, Option(help=f"{JUDGE_HELP} Default: none.")] = None,
     policy: Annotated[str | None, Option(help="Model for rl-paraphrase.")] = None,
     synonyms: Annotated[str | None, Option(help="Neighbour table or vector file.")] = None,
     transfer_to: Annotated[str | None, Option(help="Unseen models to try successes on.")] = None,
     classes: Annotated[str | None, Option(help="The victim's classes, in its order.")] = None,
-    label_map: Annotated[str | None, Option(help="Data label to class, as 0=spam,1=ham.")] = None,
+    source_class: Annotated[str | None, Option(help="Attack only examples of this class.")] = None,
+    target_class: Annotated[str | None, Option(help="Count only a change to this class.")] = None,
+    answers: Answers = None,
+    timeout: Timeout = None,
+    label_map: LabelMap = None,
     text_columns: TextColumns = None,
     label_column: LabelColumn = None,
+    encoding: Encoding = None,
     protect: Annotated[
-        str | None, Option(help="Column of a pair to keep. Default: premise.")
+        str | None, Option(help="Column of a pair to keep, or none. Default: the first.")
     ] = None,
+    constraints: Constraints = None,
     similarity_model: Annotated[str | None, Option(help="Encoder for the similarity gate.")] = None,
     fail_above: Annotated[
-        float | None, Option(help="Exit with 3 if the attacks together pass this rate, 0 to 1.")
+        float | None, Option(help="Exit with 3 if the headline rate is above this, from 0 to 1.")
     ] = None,
     device: Device = None,
     in_flight: Annotated[
@@ -80,7 +102,7 @@ def benchmark(
     from textattack_ext.benchmark import BenchmarkSettings
     from textattack_ext.benchmark import benchmark as run_benchmark
     from textattack_ext.benchmark.settings import read_preset
-    from textattack_ext.results.summary import problems
+    from textattack_ext.results.summary import headline_rate, problems
 
     flags = {name: value for name, value in context.params.items() if value not in (None, (), [])}
     flags.pop("preset", None)
@@ -98,7 +120,7 @@ def benchmark(
     _show(summary, Path(out))
     if problems(summary):
         raise typer.Exit(EXIT_INCOMPLETE)
-    if limit is not None and (rate := summary["all_attacks"]["success_rate"]) > limit:
+    if limit is not None and (rate := headline_rate(summary) or 0) > limit:
         print(f"The success rate of {rate:.1%} is above the limit of {limit:.1%}.", file=sys.stderr)
         raise typer.Exit(EXIT_RATE_TOO_HIGH)
 
@@ -114,7 +136,7 @@ def report(folder: RunFolder) -> None:
 @app.command("judge")
 def judge_folder(
     folder: RunFolder,
-    judge: Annotated[str | None, Option(help=JUDGE_HELP)] = None,
+    judge: Annotated[str | None, Option(help=f"{JUDGE_HELP} Default: {DEFAULT_JUDGE}.")] = None,
     device: Device = None,
 ) -> None:
     """Have an independent model check the labels of a run's successes."""
@@ -129,7 +151,11 @@ def export(
     out: Annotated[Path, Option(help="A .csv, .jsonl or .parquet file.")],
     overwrite: Annotated[bool, Option(help="Replace the file if it exists.")] = False,
     keep_changed: Annotated[
-        bool, Option(help="Also write those whose label the judge saw change.")
+        bool,
+        Option(
+            help="Also write those that readers did not grade valid, "
+            "or whose label the judge saw change."
+        ),
     ] = False,
 ) -> None:
     """Write a run's successes, with their true labels, for retraining."""
@@ -152,12 +178,14 @@ def _show(summary: dict[str, Any], folder: Path) -> None:
 @app.command()
 def fit(
     base: Annotated[str, Option(help="Hub id or folder of the model to start from.")],
-    data: Annotated[Path, Option(help="Labelled CSV, TSV, JSON Lines or Parquet file.")],
+    data: Annotated[Path, Option(help=f"{DATA_HELP}.")],
     out: Annotated[Path, Option(help="A new folder, or that of an unfinished run to resume.")],
     validation: Annotated[Path | None, Option(help="Default: a tenth of --data.")] = None,
     classes: Annotated[str | None, Option(help="Names in order, as negative,positive.")] = None,
+    label_map: LabelMap = None,
     text_columns: TextColumns = None,
     label_column: LabelColumn = None,
+    encoding: Encoding = None,
     adapter: Annotated[bool, Option(help="Train and save a small LoRA adapter.")] = False,
     epochs: int = FitSettings.epochs,
     learning_rate: Annotated[
@@ -187,8 +215,10 @@ def fit(
         out,
         validation=validation,
         classes=classes.split(",") if classes else None,
+        label_map=as_label_map(label_map or ""),
         text_columns=text_columns or (),
         label_column=label_column,
+        encoding=encoding,
         settings=settings,
         device=device,
     )
@@ -223,13 +253,16 @@ def train(
         list[str] | None, Option("--set", help="Any setting of docs/train.md, as steps=400.")
     ] = None,
     classes: Annotated[str, Option(help="The victim's classes, in its order.")] = "",
-    label_map: Annotated[str, Option(help="Data label to class, as 0=spam,1=ham.")] = "",
+    answers: Answers = None,
+    timeout: Timeout = None,
+    label_map: LabelMap = None,
     text_columns: TextColumns = None,
     label_column: LabelColumn = None,
+    encoding: Encoding = None,
+    constraints: Constraints = None,
     device: Device = None,
 ) -> None:
     """Fine-tune the policy of rl-paraphrase against your model."""
-    from textattack_ext.options import as_label_map, as_names, as_settings
     from textattack_ext.training.settings import train_settings
 
     flags = {
@@ -238,6 +271,7 @@ def train(
         "max_victim_queries": max_victim_queries,
         "estimator": estimator,
         "seed": seed,
+        "constraints": constraints,
     }
     flags = {name: value for name, value in flags.items() if value is not None}
     settings = train_settings(preset, **as_settings(changes or ()) | flags)
@@ -251,9 +285,12 @@ def train(
         validation=validation,
         pairs=pairs or (),
         classes=as_names("classes", classes),
-        label_map=as_label_map(label_map),
+        label_map=as_label_map(label_map or ""),
         text_columns=text_columns or (),
         label_column=label_column,
+        encoding=encoding,
+        answers=answers,
+        timeout=timeout,
         settings=settings,
         device=device,
     )
@@ -268,10 +305,10 @@ def sheet(
     seed: Annotated[int, Option(help="For the order of the rows.")] = 0,
     overwrite: Annotated[bool, Option(help="Replace the file if it exists.")] = False,
 ) -> None:
-    """Write a run's successes as a blind, shuffled sheet for people to label."""
+    """Write a run's successes as a blind, shuffled sheet for people to grade."""
     from textattack_ext.analysis import write_sheet
 
-    print(f"Wrote {write_sheet(folder, out, seed=seed, overwrite=overwrite)} texts to {out}.")
+    print(f"Wrote {write_sheet(folder, out, seed=seed, overwrite=overwrite)} pairs to {out}.")
 
 
 @app.command()
@@ -279,7 +316,7 @@ def votes(
     folder: RunFolder,
     sheets: Annotated[list[Path], typer.Argument(help="Filled sheets, one from each person.")],
 ) -> None:
-    """Read filled sheets, and show how often each attack kept the label."""
+    """Store the grades of filled sheets with the run, and show its valid rate."""
     from textattack_ext.analysis import format_votes, read_votes
 
     print(format_votes(read_votes(folder, sheets)))
@@ -291,4 +328,10 @@ def main() -> None:
         app()
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
+        sys.exit(EXIT_BAD_INPUT)
+    except Exception as error:
+        # safetensors reports a full disk with an exception of its own.
+        if not isinstance(error, OSError) and "No space left" not in str(error):
+            raise
+        print(f"Error: {describe(error)}. Mend that, and repeat the command.", file=sys.stderr)
         sys.exit(EXIT_BAD_INPUT)

@@ -7,6 +7,10 @@ class InputError(ValueError):
     """A file, option or model cannot be used. The message names the cause and the fix."""
 
 
+class VictimError(InputError):
+    """The victim raised, hung, or gave an answer that cannot be read."""
+
+
 def require_choice(option: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{option}={value!r} is not one of: {', '.join(choices)}.")

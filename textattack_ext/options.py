@@ -7,6 +7,7 @@ from typing import Any
 
 from textattack_ext.errors import InputError
 
+DEFAULT_TIMEOUT = 300.0
 _CONSTANTS = {"true": True, "false": False, "none": None}
 
 
@@ -26,6 +27,15 @@ def as_label_map(value: Any) -> dict[str, str]:
     if any(len(pair) != 2 for pair in pairs):
         raise InputError(f"--label-map takes pairs such as 0=positive,1=negative, not {value!r}.")
     return {old.strip(): new.strip() for old, new in pairs}
+
+
+def as_seconds(timeout: Any) -> float:
+    """The time limit on one call to a victim. None is the default, and 0 is no limit."""
+    if timeout is None:
+        return DEFAULT_TIMEOUT
+    if not isinstance(timeout, int | float) or not 0 <= timeout < 1e8:
+        raise InputError(f"--timeout takes seconds, or 0 for no limit, not {timeout!r}.")
+    return timeout
 
 
 def as_settings(assignments: Sequence[str]) -> dict[str, Any]:

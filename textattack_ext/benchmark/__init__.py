@@ -1,11 +1,11 @@
 """Compare attacks on one victim and one sample: `benchmark(BenchmarkSettings(...), out)`."""
 
+import gc
 from pathlib import Path
 
 import textattack_ext
 from textattack_ext.benchmark.settings import BenchmarkSettings
-from textattack_ext.config import NO_JUDGE, keep_tensorflow_unloaded
-from textattack_ext.data import read_table
+from textattack_ext.config import DEFAULT_JUDGE, NO_JUDGE, keep_tensorflow_unloaded
 from textattack_ext.plugin.registry import stock_device
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.summary import Summary
@@ -15,26 +15,27 @@ __all__ = ["BenchmarkSettings", "benchmark", "judge"]
 
 def benchmark(settings: BenchmarkSettings, out: str | Path, *, progress: bool = True) -> Summary:
     """Run or resume, write the results, summary and report into `out`, and return the summary."""
-    table = read_table(settings.data, settings.text_columns, settings.label_column)
+    table = settings.reading.table(settings.data)
     folder = RunFolder(out)
     with folder.locked():
         # Imported late, so that a bad file or a busy folder is refused before torch loads.
-        from textattack_ext.benchmark import provenance
+        keep_tensorflow_unloaded()
+        from textattack_ext.benchmark import resume
 
-        identity = provenance.identity(settings, table)
-        if folder.manifest_file.exists():
-            provenance.refuse_changes(folder.manifest(), identity, folder.path)
-        textattack_ext.register()
-        from textattack_ext.benchmark.run import run
-        from textattack_ext.models.runtime.devices import using_device
+        earlier = resume.earlier_run(settings, table, folder)
+        if earlier is None or earlier.of_this_release:
+            textattack_ext.register()
+            from textattack_ext.benchmark.run import run
+            from textattack_ext.models.runtime.devices import using_device
 
-        # With workers, this process only checks the run and takes the clean predictions.
-        device = "cpu" if settings.uses_ray else settings.device
-        with using_device(device), stock_device(device):
-            run(settings, table, identity, folder, progress)
+            # With workers, this process only checks the run and takes the clean predictions.
+            device = "cpu" if settings.uses_ray else settings.device
+            with using_device(device), stock_device(device):
+                run(settings, table, earlier, folder, progress)
+            gc.collect()  # an attack and its search refer to each other, and hold the models
         # A cluster's GPU says nothing about this machine's.
         device = None if settings.uses_ray and settings.device != "cpu" else settings.device
-        return _judged_report(folder, settings.judge, device, progress)
+        return _judged_report(folder, settings.judge or folder.judgement().model, device, progress)
 
 
 def judge(
@@ -48,6 +49,7 @@ def judge(
     run = RunFolder(folder)
     run.manifest()  # refuses any other folder before a lock is put in it
     with run.locked():
+        model = model or run.judgement().model or DEFAULT_JUDGE
         return _judged_report(run, model, device, progress)
 
 
@@ -57,7 +59,7 @@ def _judged_report(
     from textattack_ext.report import report
 
     try:
-        if model != NO_JUDGE:
+        if model not in (None, NO_JUDGE):
             keep_tensorflow_unloaded()
             from textattack_ext.benchmark.judging import judge_run
             from textattack_ext.models.runtime.devices import using_device
@@ -65,7 +67,7 @@ def _judged_report(
 
             Gates.unload()  # the judge is the largest model, and takes their place
             with using_device(device):
-                judge_run(folder, model and str(model), progress)
+                judge_run(folder, str(model), progress)
     finally:
         summary = report(folder.path)
     return summary

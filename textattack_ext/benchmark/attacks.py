@@ -1,34 +1,33 @@
-"""Any recipe or attack file, rebuilt on the run's victim, constraints and budget."""
+"""Any recipe or attack file, built on the run's victim, constraints and budget."""
 
+import dataclasses
 import difflib
 import inspect
 import logging
 import pydoc
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import nltk
 from textattack import Attack
 from textattack.attack_args import ATTACK_RECIPE_NAMES
+from textattack.constraints.grammaticality import PartOfSpeech
 from textattack.goal_functions import UntargetedClassification
 
 from textattack_ext import components, recipes
-from textattack_ext.benchmark.meter import MeteredVictim
 from textattack_ext.benchmark.names import split_options
 from textattack_ext.benchmark.settings import BenchmarkSettings
-from textattack_ext.config import SurrogateSpec, gate_settings
+from textattack_ext.components import CheckedAttack, Victim
+from textattack_ext.components.queries import gives_labels_only
+from textattack_ext.config import GateSettings, gate_settings
 from textattack_ext.errors import InputError
 from textattack_ext.plugin.registry import RECIPES
 from textattack_ext.validity import Gates
-from textattack_ext.victims.fitted import names_data_file
-from textattack_ext.victims.loading import (
-    load_from_python_file,
-    local_path,
-    names_python_file,
-    same_model,
-)
-from textattack_ext.victims.surrogates import Surrogate, load_surrogate
+from textattack_ext.victims.loading import load_from_python_file, local_path, names_python_file
 
 logger = logging.getLogger(__name__)
+
+_GATE_OPTIONS = {"preset", *(field.name for field in dataclasses.fields(GateSettings))}
 
 
 def check_name(attack: str) -> None:
@@ -43,87 +42,80 @@ def check_name(attack: str) -> None:
 
 
 def build_attack(
-    attack: str,
-    settings: BenchmarkSettings,
-    victim: MeteredVictim,
-    gates: Gates,
-    *,
-    labels_only: bool,
-    recipe_defaults: Mapping[str, Mapping[str, Any]],
-) -> components.CheckedAttack:
+    attack: str, settings: BenchmarkSettings, victim: Victim, gates: Gates
+) -> CheckedAttack:
     name, options = split_options(attack)
     builder = _builder(name)
     parameters = inspect.signature(builder).parameters
     shared = {key: getattr(settings, key) for key in ("surrogates", "policy", "synonyms")}
     defaults: dict[str, Any] = {k: v for k, v in shared.items() if v and k in parameters}
-    if options.get("preset") != "paper":
-        defaults = {**recipe_defaults.get(name, {}), **defaults}
-    if "shared" in parameters:  # one of this package's recipes
-        defaults["protect"] = settings.protect or None
-        own_gates = {k: v for k, v in options.items() if k not in {*parameters, "protect", "seed"}}
-        if not own_gates:
+    protect = settings.protect or None
+    if takes_gates := "shared" in parameters:
+        defaults["protect"] = protect
+        gate_options = {key: options[key] for key in options.keys() & _GATE_OPTIONS}
+        if not gate_options:
             defaults["gates"] = gates
-        elif gate_settings(**own_gates) != gates.settings:
-            logger.warning("%s: its own gate options apply on top of the run's gates.", attack)
-    options = defaults | options
-    if "shared" in parameters and (given := options.get("surrogates")):
-        reading = settings.text_columns, settings.label_column, settings.label_map
-        options["surrogates"] = [
-            SurrogateSpec(source, None, None, *reading) if names_data_file(source) else source
-            for source in (given if isinstance(given, list | tuple) else [given])
-        ]
-    built = builder(victim, **options)
+        elif "preset" not in options:
+            defaults["constraints"] = gates.settings.constraints
+        if gate_options and gate_settings(**gate_options) != gates.settings:
+            logger.warning(
+                "%s: its gate options apply on top of the run's --constraints %s.",
+                attack,
+                gates.settings.constraints,
+            )
+    built = builder(victim, **defaults | options)
     if not isinstance(built, Attack):
         raise InputError(f"{name} returned a {type(built).__name__}, not an Attack.")
-
-    goal = built.goal_function
-    if not isinstance(goal, UntargetedClassification):
+    if not isinstance(goal := built.goal_function, UntargetedClassification):
         raise InputError(
             f"Its goal is {type(goal).__name__}; only untargeted classification compares."
         )
+    if not (takes_gates and isinstance(built, CheckedAttack) and goal.model is victim):
+        built = _adopted(built, victim, protect)
+
+    if not any(getattr(constraint, "gates", None) is gates for constraint in built.constraints):
+        built.constraints.append(components.SharedConstraints(gates))
+    built.seed = options.get("seed", settings.seed)
+    built.goal_function.query_budget = settings.query_budget
+    if (direction := (settings.source_class, settings.target_class)) != (None, None):
+        built.goal_function.direct(*direction)
+    if gives_labels_only(built.goal_function):
+        built.require_no_scores()
+    return built
+
+
+def surrogate_names(attack: CheckedAttack) -> list[str] | None:
+    """None for an attack that takes no surrogates."""
+    surrogates = getattr(attack.goal_function, "surrogates", None)
+    return None if surrogates is None else [surrogate.name for surrogate in surrogates]
+
+
+def _adopted(attack: Attack, victim: Victim, protect: Sequence[str] | None) -> CheckedAttack:
+    """A stock recipe or attack file, under this package's goal, counter and last check."""
+    _require_nltk_data(attack)
+    goal = attack.goal_function
     if not isinstance(goal, components.VictimGoal) or goal.model is not victim:
         goal = components.VictimGoal(victim)
-    goal.query_budget = settings.query_budget
-    if isinstance(goal, components.SurrogateEnsembleGoal):
-        goal.load_surrogates(victim.classes or ())
-    constraints = built.constraints + built.pre_transformation_constraints
-    if not any(getattr(constraint, "gates", None) is gates for constraint in constraints):
-        constraints.append(components.SharedConstraints(gates))
-    if "shared" not in parameters:
-        constraints.append(components.ColumnModification(settings.protect or None))
-        constraints.append(components.VictimWindowModification(victim))
-    seed = options.get("seed", settings.seed)
-    checked = components.CheckedAttack(
-        goal, constraints, built.transformation, built.search_method, seed=seed
-    )
-    if labels_only:
-        checked.require_no_scores()
-    return checked
+    constraints = attack.constraints + attack.pre_transformation_constraints
+    constraints += [
+        components.ColumnModification(protect),
+        components.VictimWindowModification(victim),
+    ]
+    return CheckedAttack(goal, constraints, attack.transformation, attack.search_method)
 
 
-def surrogate_names(attack: components.CheckedAttack, classes: tuple[str, ...]) -> list[str] | None:
-    load = getattr(attack.goal_function, "load_surrogates", None)
-    return [surrogate.name for surrogate in load(classes)] if load else None
-
-
-def load_unseen_models(
-    settings: BenchmarkSettings,
-    attacks: Mapping[str, components.CheckedAttack],
-    classes: tuple[str, ...],
-) -> list[Surrogate]:
-    seen = {name for attack in attacks.values() for name in surrogate_names(attack, classes) or ()}
-    models = []
-    for name in settings.transfer_to:
-        if name in seen or same_model(name, str(settings.victim)):
-            raise InputError(
-                f"--transfer-to takes unseen models, but {name} is the victim or a surrogate."
-            )
-        if (model := load_surrogate(SurrogateSpec(name), classes, "--transfer-to")) is None:
-            raise InputError(
-                f"--transfer-to {name} lacks some of the classes {', '.join(classes)}."
-            )
-        models.append(model)
-    return models
+def _require_nltk_data(attack: Attack) -> None:
+    """The stock constraint looks for its tagger only at the first candidate."""
+    for constraint in attack.constraints:
+        if isinstance(constraint, PartOfSpeech) and constraint.tagger_type == "nltk":
+            try:
+                nltk.pos_tag(["word"], tagset=constraint.tagset, lang=constraint.language_nltk)
+            except LookupError as error:
+                raise InputError(
+                    "It needs NLTK's tagger. Run `python -m nltk.downloader "
+                    "averaged_perceptron_tagger_eng universal_tagset`, or use shared-textfooler "
+                    "or shared-bae, which need none."
+                ) from error
 
 
 def _builder(name: str) -> Callable[..., Any]:

@@ -53,14 +53,14 @@ def free_resources() -> list[Resources]:
 def worker_share(machines: Sequence[Resources], workers: int, *, cpu: bool) -> dict[str, float]:
     """What each worker asks Ray for. If nothing is free, it waits for one core or one GPU."""
     with_gpus = [] if cpu else [machine for machine in machines if "GPU" in machine]
-    cores = _largest_share([own.get("CPU", 0) for own in with_gpus or machines], workers)
-    gpus = _largest_share([1] * int(sum(own["GPU"] for own in with_gpus)), workers)
+    cores = _largest_share([free.get("CPU", 0) for free in with_gpus or machines], workers)
+    gpus = _largest_share([1] * int(sum(free["GPU"] for free in with_gpus)), workers)
     return {"num_cpus": cores or 1, "num_gpus": (gpus or 1) if with_gpus else 0}
 
 
 def _largest_share(capacities: Sequence[float], workers: int) -> float:
     """The most that each worker can have, when no share may span two of the capacities."""
-    parts = sorted((own / n for own in capacities for n in range(1, workers + 1)), reverse=True)
+    parts = sorted((size / n for size in capacities for n in range(1, workers + 1)), reverse=True)
     share = parts[workers - 1] if parts else 0
     # Ray takes a whole number, or a fraction of one to four places.
     return int(share) or math.floor(share * 10_000) / 10_000

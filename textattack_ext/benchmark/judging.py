@@ -2,8 +2,8 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 from tqdm import tqdm
@@ -12,21 +12,26 @@ from textattack_ext.benchmark import provenance
 from textattack_ext.config import DEFAULT_JUDGE, SurrogateSpec
 from textattack_ext.data import Text
 from textattack_ext.data.labels import are_named, class_key
+from textattack_ext.data.reading import ReadOptions
 from textattack_ext.errors import InputError, first_line
 from textattack_ext.models.language_model import LanguageModel
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.judgement import Judgement, pair_id
+from textattack_ext.results.manifest import Manifest
 from textattack_ext.results.records import Record, StoredText, fields_of, successes_of, text_id
 from textattack_ext.text.alignment import changed_fields
-from textattack_ext.victims.answers import answer_alike
 from textattack_ext.victims.digests import digest
-from textattack_ext.victims.loading import local_path, names_python_file, same_model
-from textattack_ext.victims.surrogates import Surrogate, answers_in_words, load_surrogate
+from textattack_ext.victims.loading import (
+    answers_in_words,
+    local_path,
+    names_python_file,
+    same_model,
+)
+from textattack_ext.victims.surrogates import Surrogate, load_surrogate
 
 logger = logging.getLogger(__name__)
 
 _TEXTS_BETWEEN_SAVES = 128
-_ANSWERS_COMPARED = 3
 # About 400 tokens.
 _WORDS_AT_A_TIME = 280
 _SENTIMENTS = {"negative", "neutral", "positive"}
@@ -34,34 +39,26 @@ _SENTIMENTS = {"negative", "neutral", "positive"}
 Item = TypeVar("Item")
 
 
-def judge_run(folder: RunFolder, model: str | None, progress: bool) -> None:
-    """Read what is still unread. Without `model`, the run's earlier judge or the default one."""
-    manifest, records, judgement = folder.manifest(), list(folder.records()), folder.judgement()
-    name = model or judgement.model or DEFAULT_JUDGE
-    try:
-        clean = [(_model_input(r.original), r.original_probabilities) for r in records]
-        judge = load_judge(name, manifest, clean)
-    except InputError as error:
-        # Nobody asked for the default judge, so the run stands without it.
-        if model or judgement.model:
-            raise
-        judgement.refusal = str(error)
-    else:
-        path = local_path(name)
-        revision = digest(path) if path else provenance.model_revisions([name]).get(name)
-        if (judgement.model, judgement.revision) != (name, revision):
-            ratios = judgement.perplexity_ratios
-            judgement = Judgement(model=name, revision=revision, perplexity_ratios=ratios)
-        _read(judge, [r.original for r in records], judgement, folder, progress)
-        if judgement.is_accurate(records):
-            _read(judge, [t for r in records for t in successes_of(r)], judgement, folder, progress)
+def judge_run(folder: RunFolder, name: str, progress: bool) -> None:
+    """Read what this judge has not yet read."""
+    records, judgement = list(folder.records()), folder.judgement()
+    clean = {_model_input(r.original): p for r in records if (p := r.original_probabilities)}
+    judge = load_judge(name, folder.manifest(), clean)
+    path = local_path(name)
+    revision = digest(path) if path else provenance.model_revisions([name]).get(name)
+    if (judgement.model, judgement.revision) != (name, revision):
+        ratios = judgement.perplexity_ratios
+        judgement = Judgement(model=name, revision=revision, perplexity_ratios=ratios)
+    _read(judge, [r.original for r in records], judgement, folder, progress)
+    if judgement.is_accurate(records):
+        _read(judge, [t for r in records for t in successes_of(r)], judgement, folder, progress)
     folder.save_judgement(judgement)
     _measure_fluency(records, judgement, folder, progress)
 
 
-def load_judge(name: str, manifest: dict[str, Any], clean: list[tuple[Text, Any]]) -> Surrogate:
-    """`clean` has texts with the victim's probabilities, where it gave any."""
-    classes, settings = manifest["classes"], manifest["settings"]
+def load_judge(name: str, manifest: Manifest, clean: Mapping[Text, list[float]]) -> Surrogate:
+    """`clean` has the victim's answers, by which a copy of it shows itself."""
+    classes, settings = manifest.classes, manifest.settings
     if _took_part(name, manifest):
         raise InputError(
             f"{name} took part in this run or in its policy's training, so it cannot judge it. "
@@ -73,25 +70,23 @@ def load_judge(name: str, manifest: dict[str, Any], clean: list[tuple[Text, Any]
             f"The judge {name} answers by class name. Name the classes with --classes, or a "
             "classifier with --judge."
         )
-    reading = {key: settings[key] for key in ("text_columns", "label_column", "label_map")}
-    spec = SurrogateSpec(name, _prompt(classes) if prompted else None, **reading)
-    if (judge := load_surrogate(spec, classes, "--judge")) is None:
+    label_column = None if settings.label_column is None else str(settings.label_column)
+    encoding = getattr(settings, "encoding", None)
+    reading = ReadOptions(settings.text_columns, label_column, settings.label_map, encoding)
+    spec = SurrogateSpec(name, _prompt(classes) if prompted else None)
+    if (judge := load_surrogate(spec, classes, "--judge", reading)) is None:
         raise InputError(f"--judge {name} lacks some of the classes {', '.join(classes)}.")
-    # A copy of the victim, or the victim behind a function, shows itself by its answers.
-    answers = dict([pair for pair in clean if isinstance(pair[1], list)][:_ANSWERS_COMPARED])
-    if answers and answer_alike(judge(list(answers)), np.array(list(answers.values()))):
+    if judge.is_victim(clean):
         raise InputError(f"{name} answers just as the victim. Name another --judge.")
     return judge
 
 
-def _took_part(name: str, manifest: dict[str, Any]) -> bool:
-    if any(
-        same_model(name, used) for used in (*manifest["models_used"], manifest["settings"]["data"])
-    ):
+def _took_part(name: str, manifest: Manifest) -> bool:
+    if any(same_model(name, used) for used in (*manifest.models_used, manifest.settings.data)):
         return True
     # A folder may have moved since. One Python file, though, can hold several models.
     path = None if names_python_file(name) else local_path(name)
-    return path is not None and digest(path) in manifest["digests"].values()
+    return path is not None and digest(path) in manifest.digests.values()
 
 
 def _prompt(classes: Sequence[str]) -> str:
@@ -103,7 +98,7 @@ def _prompt(classes: Sequence[str]) -> str:
 def _labels(judge: Surrogate, texts: list[Text]) -> list[int]:
     """A long text is read in equal parts, so that no change lies beyond the judge's window."""
     parts = [_parts(text) for text in texts]
-    scores = np.log(judge([part for own in parts for part in own]).clip(min=1e-12))
+    scores = np.log(judge([part for pieces in parts for part in pieces]).clip(min=1e-12))
     starts = np.cumsum([0, *map(len, parts[:-1])])
     return np.add.reduceat(scores, starts).argmax(axis=1).tolist()
 

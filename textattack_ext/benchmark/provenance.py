@@ -20,10 +20,13 @@ from textattack_ext.data import Table
 from textattack_ext.errors import InputError
 from textattack_ext.models.paraphraser import policy_location
 from textattack_ext.models.runtime.devices import best_device
-from textattack_ext.victims.digests import digest, weights_digest
+from textattack_ext.models.runtime.digests import weights_digest
+from textattack_ext.results.manifest import Manifest, RunSettings
+from textattack_ext.victims.digests import digest
 from textattack_ext.victims.loading import local_path
 
-_FREE_TO_CHANGE = ("judge", "device", "in_flight", "workers", "ray_address")
+# `constraints` is stored among the gates. The others may change when a run is resumed.
+_NOT_STORED = ("constraints", "judge", "timeout", "device", "in_flight", "workers", "ray_address")
 _PACKAGES = (
     "textattack-ext",
     "textattack",
@@ -36,29 +39,35 @@ _PACKAGES = (
 )
 
 
-def identity(settings: BenchmarkSettings, table: Table) -> dict[str, Any]:
-    """The settings, and a digest of the data and of each local file that they name."""
+def stored_settings(settings: BenchmarkSettings) -> RunSettings:
     names = [field.name for field in dataclasses.fields(settings)]
-    plain = {name: getattr(settings, name) for name in names if name not in _FREE_TO_CHANGE}
-    plain["gates"] = dataclasses.asdict(settings.gates)
+    plain = {name: getattr(settings, name) for name in names if name not in _NOT_STORED}
+    floor = settings.gates.similarity_floor
+    plain["gates"] = dataclasses.asdict(settings.gates) | {"min_similarity": floor}
     if not isinstance(victim := settings.victim, str | Path):
         plain["victim"] = getattr(victim, "__qualname__", type(victim).__qualname__)
-    digests = file_digests(settings)
-    if weights := weights_digest(victim):
-        digests["the victim"] = weights
+    return RunSettings.model_validate_json(json.dumps(plain, default=str))
+
+
+def digests(settings: BenchmarkSettings, table: Table) -> dict[str, str]:
+    """Of the data, the victim's weights, and each local file that the settings name."""
+    found = file_digests(settings)
+    if weights := weights_digest(settings.victim):
+        found["the victim"] = weights
     rows = hashlib.sha256()
     for row in table.rows:
         rows.update(ascii((row.id, row.text, row.label)).encode())
-    digests[str(settings.data)] = rows.hexdigest()
-    return json.loads(json.dumps({"settings": plain, "digests": digests}, default=str))
+    return found | {str(settings.data): rows.hexdigest()}
+
+
+def gate_models(settings: BenchmarkSettings) -> list[str]:
+    gates = dataclasses.asdict(settings.gates)
+    return [str(name) for key, name in gates.items() if key.endswith("_model") and name]
 
 
 def file_digests(settings: BenchmarkSettings) -> dict[str, str]:
     named: list[Any] = [settings.victim, settings.policy, settings.synonyms, *settings.surrogates]
-    named += [
-        *settings.transfer_to,
-        *(v for k, v in dataclasses.asdict(settings.gates).items() if k.endswith("_model")),
-    ]
+    named += [*settings.transfer_to, *gate_models(settings)]
     for name, options in map(split_options, settings.attacks):
         named.append(name if ".py" in name else None)
         for key in ("policy", "synonyms", "surrogates", "masked_lm"):
@@ -66,21 +75,6 @@ def file_digests(settings: BenchmarkSettings) -> dict[str, str]:
     # The data, which may also serve as a surrogate, is known by its rows.
     paths = {str(name): local_path(name) for name in named if str(name) != str(settings.data)}
     return {name: digest(path) for name, path in paths.items() if path}
-
-
-def refuse_changes(earlier: dict[str, Any], now: dict[str, Any], out: Path) -> None:
-    """Compare each section of `now` with the manifest of the run that is in the folder."""
-    for section, values in now.items():
-        for key, value in values.items():
-            if earlier[section].get(key, value) != value:
-                what = (
-                    f"{key} = {earlier[section][key]!r}"
-                    if section == "settings"
-                    else f"another version of {key}"
-                )
-                raise InputError(
-                    f"{out} holds a run with {what}. Repeat that run, or choose another --out."
-                )
 
 
 def model_revisions(names: Iterable[str]) -> dict[str, str]:
@@ -111,11 +105,11 @@ def versions(settings: BenchmarkSettings) -> dict[str, str]:
     }
 
 
-def refuse_other_machine(settings: BenchmarkSettings, manifest: dict[str, Any]) -> None:
+def refuse_other_machine(settings: BenchmarkSettings, manifest: Manifest) -> None:
     """A worker must have the very files, models and release with which the run began."""
-    expected = manifest["digests"] | manifest["models"] | manifest["versions"]
+    expected = manifest.digests | manifest.models | manifest.versions
     found = file_digests(settings) | {"textattack-ext": version("textattack-ext")}
-    found |= model_revisions([*manifest["models"], policy_location(BUNDLED_POLICY)])
-    for name, own in found.items():
-        if expected.get(name, own) != own:
+    found |= model_revisions([*manifest.models, policy_location(BUNDLED_POLICY)])
+    for name, here in found.items():
+        if expected.get(name, here) != here:
             raise InputError(f"This machine has another version of {name}.")

@@ -3,85 +3,110 @@
 import copy
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import NamedTuple
 
-from textattack_ext.benchmark.meter import MeteredVictim
+from textattack_ext.benchmark.attacks import build_attack, surrogate_names
 from textattack_ext.benchmark.names import split_options
-from textattack_ext.benchmark.rows import RowMaker
+from textattack_ext.benchmark.rows import Job, attack_row
 from textattack_ext.benchmark.settings import BenchmarkSettings
-from textattack_ext.components import CheckedAttack, SharedConstraints
-from textattack_ext.data import Example
+from textattack_ext.components import CheckedAttack, SurrogateEnsembleGoal, Victim
+from textattack_ext.config import SurrogateSpec
+from textattack_ext.data import Text
+from textattack_ext.errors import InputError, describe
 from textattack_ext.models.runtime.devices import best_device
 from textattack_ext.models.runtime.scheduler import in_flight, run_on_main_thread
 from textattack_ext.plugin.registry import RECIPES
+from textattack_ext.results.manifest import Manifest
 from textattack_ext.results.records import Record
-from textattack_ext.victims.loading import load_callable
+from textattack_ext.validity import Gates
+from textattack_ext.victims.loading import load, same_model
+from textattack_ext.victims.model import LoadedModel
+from textattack_ext.victims.surrogates import Surrogate, load_surrogate
 
 _IN_FLIGHT_ON_A_GPU = 32
 
 
-class Job(NamedTuple):
-    attack: str
-    example: Example
-    # The victim's probabilities for the original, or why it gave none.
-    clean: list[float] | str
-
-    @property
-    def key(self) -> tuple[str, int]:
-        return self.attack, self.example.id
-
-
-def load_victim(settings: BenchmarkSettings) -> MeteredVictim:
-    victim = MeteredVictim(load_callable(settings.victim, "--victim"), settings.query_budget)
-    if isinstance(settings.victim, str | Path):
-        victim.name = str(settings.victim)
+def load_victim(settings: BenchmarkSettings, manifest: Manifest | None) -> LoadedModel:
+    """With a `manifest`, it takes over what the run has learned about the victim's answers."""
+    victim = load(settings.victim, "--victim")
+    answers = manifest.answers if manifest else settings.answers
+    victim.configure(answers=answers, timeout=settings.timeout)
+    if manifest:
+        victim.reader.classes, victim.reader.width = manifest.classes, len(manifest.classes)
     return victim
 
 
-def examples_in_flight(settings: BenchmarkSettings) -> int:
-    """One example keeps a CPU busy."""
-    return settings.in_flight or (1 if best_device().type == "cpu" else _IN_FLIGHT_ON_A_GPU)
-
-
 @dataclass(frozen=True)
-class Workbench:
-    maker: RowMaker
+class Runner:
+    victim: Victim
+    gates: Gates
     attacks: Mapping[str, CheckedAttack]
+    # By attack: why it could not start.
+    not_started: dict[str, str]
+    transfer_models: Sequence[Surrogate]
+    in_flight: int
 
-    def rows(self, jobs: Sequence[Job], at_once: int) -> Generator[Record, None, None]:
-        """In the order in which they finish."""
+    @classmethod
+    def load(
+        cls, settings: BenchmarkSettings, model: LoadedModel, clean: Mapping[Text, list[float]]
+    ) -> "Runner":
+        """The victim's `clean` answers show which surrogates are the victim itself."""
+        classes = tuple(model.reader.classes or ())
+        victim, gates = Victim(model, classes), Gates.load(settings.gates)
+        attacks, not_started = {}, {}
+        for name in settings.attacks:
+            try:
+                attack = build_attack(name, settings, victim, gates)
+                if isinstance(attack.goal_function, SurrogateEnsembleGoal):
+                    attack.goal_function.fix_surrogates(classes, clean, settings.reading)
+                attacks[name] = attack
+            except (Exception, SystemExit) as error:  # attack files may raise anything
+                not_started[name] = describe(error)
+        seen = [name for attack in attacks.values() for name in surrogate_names(attack) or ()]
+        unseen = [_transfer_model(n, settings, classes, seen, clean) for n in settings.transfer_to]
+        # One example keeps a CPU busy.
+        at_once = settings.in_flight or (1 if best_device().type == "cpu" else _IN_FLIGHT_ON_A_GPU)
+        return cls(victim, gates, attacks, not_started, unseen, at_once)
 
-        def row(lane: Workbench, job: Job) -> Record:
-            return (
-                lane._row(job)
-                if job.attack in lane.attacks
-                else run_on_main_thread(lambda: self._row(job))
-            )
-
-        lanes = [self] if at_once == 1 else [self._lane() for _ in jobs[:at_once]]
-        return in_flight(row, jobs, lanes)
-
-    def _row(self, job: Job) -> Record:
-        return self.maker.row(job.attack, self.attacks[job.attack], job.example, job.clean)
-
-    def _lane(self) -> "Workbench":
-        """The same models, with a meter and searches of its own.
+    def fork(self) -> "Runner":
+        """The same models with a counter and searches of its own, for another example in flight.
 
         Only this package's recipes have a place in it: another's may keep state anywhere.
         """
-        maker = replace(
-            self.maker, victim=copy.copy(self.maker.victim), gates=self.maker.gates.with_own_cache()
-        )
-        own = [name for name in self.attacks if split_options(name)[0] in RECIPES]
-        return Workbench(maker, {name: self._twin(self.attacks[name], maker) for name in own})
+        victim = copy.copy(self.victim)
+        attacks = {
+            name: attack.fork(victim)
+            for name, attack in self.attacks.items()
+            if split_options(name)[0] in RECIPES
+        }
+        return replace(self, victim=victim, attacks=attacks)
 
-    def _twin(self, attack: CheckedAttack, maker: RowMaker) -> CheckedAttack:
-        goal = copy.copy(attack.goal_function)
-        goal.model = maker.victim
-        constraints = [
-            SharedConstraints(c.gates.with_own_cache()) if isinstance(c, SharedConstraints) else c
-            for c in attack.constraints + attack.pre_transformation_constraints
-        ]
-        search = copy.copy(attack.search_method)
-        return CheckedAttack(goal, constraints, attack.transformation, search, seed=attack.seed)
+    def rows(self, jobs: Sequence[Job]) -> Generator[Record, None, None]:
+        """In the order in which they finish."""
+
+        def row(runner: Runner, job: Job) -> Record:
+            if job.attack not in runner.attacks:
+                return run_on_main_thread(lambda: row(self, job))
+            return attack_row(job, runner.attacks[job.attack], self.transfer_models)
+
+        runners = [self] if self.in_flight == 1 else [self.fork() for _ in jobs[: self.in_flight]]
+        return in_flight(row, jobs, runners)
+
+
+def _transfer_model(
+    name: str,
+    settings: BenchmarkSettings,
+    classes: tuple[str, ...],
+    surrogates: list[str],
+    clean: Mapping[Text, list[float]],
+) -> Surrogate:
+    seen = InputError(
+        f"--transfer-to takes unseen models, but {name} is the victim or a surrogate."
+    )
+    if any(same_model(name, other) for other in (str(settings.victim), *surrogates)):
+        raise seen
+    model = load_surrogate(SurrogateSpec(name), classes, "--transfer-to", settings.reading)
+    if model is None:
+        raise InputError(f"--transfer-to {name} lacks some of the classes {', '.join(classes)}.")
+    if model.is_victim(clean):
+        raise seen
+    return model

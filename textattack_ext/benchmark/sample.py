@@ -4,23 +4,23 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from tqdm import tqdm
 
-from textattack_ext.benchmark.meter import MeteredVictim, VictimError
 from textattack_ext.benchmark.settings import BenchmarkSettings
-from textattack_ext.data import Example, LabelledData, Table
-from textattack_ext.data.labels import class_key
-from textattack_ext.errors import InputError, describe
-from textattack_ext.results.summary import predicted_class
-from textattack_ext.victims.answers import are_bare_labels, named_answers
+from textattack_ext.data import Example, LabelledData, Table, Text
+from textattack_ext.data.labels import class_index, class_key
+from textattack_ext.errors import InputError, VictimError
+from textattack_ext.results.manifest import Manifest
+from textattack_ext.results.records import predicted_class
+from textattack_ext.victims.answers import CONTRACT, Answer, single_number_error
 from textattack_ext.victims.classes import (
     check_label_order,
-    declared_label_map,
+    find_direction,
     names_are_guessed,
     resolve_classes,
 )
+from textattack_ext.victims.model import LoadedModel
 
 _TRIES_FOR_A_FIRST_ANSWER = 5
 
@@ -29,61 +29,59 @@ _TRIES_FOR_A_FIRST_ANSWER = 5
 class Sample:
     data: LabelledData
     examples: list[Example]
-    # By example: the victim's probabilities, or why it gave none.
-    clean: dict[int, list[float] | str]
-    labels_only: bool
+    # Rows that repeat an earlier row's text.
+    duplicates: int
+    # By text: the victim's probabilities, or else why it gave none.
+    clean: dict[Text, list[float]]
+    failures: dict[Text, str]
 
 
 def draw_sample(
     settings: BenchmarkSettings,
     table: Table,
-    victim: MeteredVictim,
-    earlier: dict[str, Any] | None,
+    victim: LoadedModel,
+    earlier: Manifest | None,
     progress: bool,
 ) -> Sample:
     """`earlier` is the manifest of a run to resume, whose answers are not asked for again."""
-    clean: dict[int, list[float] | str] = {}
-    first_id, first_answer, guessed = None, None, False
+    answers: dict[Text, Answer] = {}
+    failures: dict[Text, str] = {}
     if earlier:
-        classes, labels_only = tuple(earlier["classes"]), earlier["labels_only"]
-        victim.recall(earlier)
-        clean = {
-            row["id"]: row["probabilities"] for row in earlier["clean"] if row["probabilities"]
-        }
+        data, guessed = settings.reading.labelled(table, earlier.classes), False
     else:
-        first_id, first_answer = _first_answer(settings, table, victim, clean)
-        classes = resolve_classes(victim.classes, first_answer, table, settings.classes)
-        labels_only = are_bare_labels(first_answer)
-        guessed = names_are_guessed(victim.classes, first_answer, table)
-    victim.classes = classes
-    data = table.labelled(classes, settings.label_map or declared_label_map(table, classes))
-    size = None if settings.num_examples == -1 else settings.num_examples
-    examples = shuffled(data.examples, settings.seed)[:size]
+        first = _first_answer(settings, table, victim, answers, failures)
+        data = _labelled(settings, table, victim, first)
+        guessed = names_are_guessed(victim, first, table)
+    victim.reader.classes, victim.reader.width = data.classes, len(data.classes)
+    distinct = list({example.text: example for example in reversed(data.examples)}.values())
+    examples = _choose(settings, distinct, data.classes)
 
+    stored = {row.id: row.probabilities for row in earlier.clean} if earlier else {}
+    clean = {e.text: known for e in examples if (known := stored.get(e.id))}
+    waiting = [e.text for e in examples if not any(e.text in d for d in (clean, answers, failures))]
     # One text a call: a failed batch would have to be sent again, and so be seen twice.
-    waiting = [example for example in examples if example.id not in clean]
-    raw = {}
-    for example in tqdm(
-        waiting, "clean predictions", disable=not (progress and waiting), leave=False
-    ):
+    for text in tqdm(waiting, "clean predictions", disable=not (progress and waiting), leave=False):
         try:
-            is_first = example.id == first_id
-            raw[example.id] = first_answer if is_first else victim.fetch([example.text])
-            victim.convert(raw[example.id], 1)
+            (answers[text],) = victim.ask([text])
         except VictimError as error:
-            clean[example.id] = str(error)
-    # Only now is it known whether a single score of 0.3 is a probability or a logit.
-    clean |= {
-        key: victim.convert(answer, 1)[0].tolist()
-        for key, answer in raw.items()
-        if key not in clean
-    }
-    predictions = {key: predicted_class(p) for key, p in clean.items() if not isinstance(p, str)}
-    if not predictions:
-        raise InputError(str(clean[examples[0].id]))
-    if not (earlier or settings.label_map):
-        check_label_order(data.examples, predictions, classes, guessed=guessed)
-    return Sample(data, examples, clean, labels_only)
+            failures[text] = str(error)
+    # Only all of them together show whether a single score of 0.3 is a probability or a logit.
+    victim.reader.kind = victim.reader.kind or victim.reader.infer_kind(list(answers.values()))
+    for text in (example.text for example in examples if example.text in answers):
+        try:
+            clean[text] = victim.reader([answers[text]])[0].tolist()
+        except VictimError as error:
+            failures[text] = str(error)
+    if not clean:
+        raise InputError(failures[examples[0].text])
+
+    predictions = {e.id: predicted_class(clean[e.text]) for e in examples if e.text in clean}
+    if not earlier and not settings.answers:
+        _refuse_unmarked_regression(victim, examples, predictions)
+    if not (earlier or settings.label_map or victim.reader.kind == "tags"):
+        check_label_order(data.examples, predictions, data.classes, guessed=guessed)
+    clean = {e.text: clean[e.text] for e in examples if e.text in clean}
+    return Sample(data, examples, len(data.examples) - len(distinct), clean, failures)
 
 
 def shuffled(examples: Iterable[Example], seed: int) -> list[Example]:
@@ -95,23 +93,68 @@ def _draw(seed: int, row: int) -> bytes:
     return hashlib.sha256(f"{seed}:{row}".encode()).digest()
 
 
+def _choose(
+    settings: BenchmarkSettings, examples: list[Example], classes: tuple[str, ...]
+) -> list[Example]:
+    source, target = find_direction(settings.source_class, settings.target_class, classes)
+    if not (examples := [e for e in examples if source in (None, e.label) and e.label != target]):
+        wanted = f"outside {classes[target or 0]}" if source is None else f"of {classes[source]}"
+        raise InputError(f"{settings.data} has no example {wanted} to attack.")
+    return shuffled(examples, settings.seed)[: settings.sample_size]
+
+
+def _labelled(
+    settings: BenchmarkSettings, table: Table, victim: LoadedModel, first: Answer
+) -> LabelledData:
+    try:
+        classes = resolve_classes(victim, first, table, settings.classes)
+        return settings.reading.labelled(table, classes)
+    except InputError:
+        # Ratings match no classes, but the cause is then the model and not the labels.
+        is_number = isinstance(first, list) and len(first) == 1 and not victim.reader.kind
+        if isinstance(first, list) and is_number and first[0] % 1 and not 0 < first[0] < 1:
+            raise single_number_error(first[0]) from None
+        raise
+
+
+def _refuse_unmarked_regression(
+    victim: LoadedModel, examples: list[Example], predictions: dict[int, int]
+) -> None:
+    """Older configs do not say whether a single output is a logit. One is on both sides of 0."""
+    one_output = victim.classifier and len(victim.classifier.model.config.id2label) == 1
+    if one_output and len(set(predictions.values())) < len({e.label for e in examples}):
+        raise single_number_error(None)
+
+
 def _first_answer(
-    settings: BenchmarkSettings, table: Table, victim: MeteredVictim, failures: dict[int, Any]
-) -> tuple[int, Any]:
+    settings: BenchmarkSettings,
+    table: Table,
+    victim: LoadedModel,
+    answers: dict[Text, Answer],
+    failures: dict[Text, str],
+) -> Answer:
     """A function shows its classes only by answering, so ask about a row that will be sampled."""
     counts = Counter(class_key(row.label) for row in table.rows)
+    names = settings.classes or victim.own_classes or table.declared_classes or sorted(counts)
+    renamed = {class_key(old): new for old, new in settings.label_map.items()}
+    indices = {label: class_index(renamed.get(label, label), names) for label in counts}
+    source, target = (class_index(c, names) for c in (settings.source_class, settings.target_class))
     # Until the classes are known, a label that is negative or that stands alone may be no class.
     doubtful = {label for label, count in counts.items() if label.startswith("-") or count == 1}
-    rows = sorted(table.rows, key=lambda row: _draw(settings.seed, row.id))
-    size = len(rows) if settings.num_examples == -1 else settings.num_examples
-    likely = sorted(rows[:size], key=lambda row: class_key(row.label) in doubtful) + rows[size:]
-    for row in likely[:_TRIES_FOR_A_FIRST_ANSWER]:
+    unwanted = {
+        label for label, at in indices.items() if source not in (None, at) or at in (None, target)
+    }
+    distinct = {row.text: row for row in reversed(table.rows)}.values()
+    rows = sorted(
+        distinct, key=lambda row: (class_key(row.label) in unwanted, _draw(settings.seed, row.id))
+    )
+    size = settings.sample_size or len(rows)
+    rows[:size] = sorted(rows[:size], key=lambda row: class_key(row.label) in doubtful | unwanted)
+    for row in rows[:_TRIES_FOR_A_FIRST_ANSWER]:
         try:
-            answer = victim.raw_answers([row.text])
-            if named_answers(answer) is None:
-                victim.read(answer, 1)
-        except Exception as error:
-            failures[row.id] = reason = f"The victim failed: {describe(error)}"
+            (answers[row.text],) = victim.ask([row.text])
+        except VictimError as error:
+            failures[row.text] = reason = str(error)
         else:
-            return row.id, answer
-    raise InputError(reason)
+            return answers[row.text]
+    raise InputError(f"{reason.removesuffix(CONTRACT).rstrip('. ')}. {CONTRACT}")

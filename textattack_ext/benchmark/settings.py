@@ -6,13 +6,15 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from textattack_ext.benchmark.names import expand_attacks
 from textattack_ext.config import DEFAULT_QUERY_BUDGET, GateSettings, gate_settings
 from textattack_ext.data.labels import checked_classes
-from textattack_ext.errors import InputError, require_count
-from textattack_ext.options import as_label_map, as_names
+from textattack_ext.data.reading import ReadOptions
+from textattack_ext.errors import InputError, require_choice, require_count
+from textattack_ext.options import as_label_map, as_names, as_seconds
+from textattack_ext.results.records import Answers
 
 _LISTS = ("surrogates", "transfer_to", "classes", "text_columns", "protect")
 
@@ -24,7 +26,7 @@ class BenchmarkSettings:
     # A name as on the command line, or the model itself: a function, wrapper or fitted pipeline.
     victim: Any
     data: str | Path
-    attacks: Sequence[str] = ("xai-greybox", "rl-paraphrase", "shared-bae")
+    attacks: Sequence[str] = ("xai-greybox", "rl-paraphrase", "stock-phrases", "shared-bae")
     # -1 takes every row.
     num_examples: int = 100
     query_budget: int = DEFAULT_QUERY_BUDGET
@@ -33,16 +35,24 @@ class BenchmarkSettings:
     surrogates: Sequence[str] = ()
     policy: str | None = None
     synonyms: str | Path | None = None
-    # None is the folder's earlier judge, or else the default one. "none" leaves a run unjudged.
+    # None is the folder's earlier judge, if it has one. "none" runs no judge in any case.
     judge: str | None = None
     transfer_to: Sequence[str] = ()
     classes: Sequence[str] = ()
     label_map: Mapping[str, str] = field(default_factory=dict)
     text_columns: Sequence[str] = ()
     label_column: str | None = None
+    encoding: str | None = None
+    # What the victim returns. None reads that from its config, or else from its answers.
+    answers: str | None = None
+    source_class: str | int | None = None
+    target_class: str | int | None = None
     protect: Sequence[str] = ()
+    # Replaces that field of `gates`.
+    constraints: str | None = None
     gates: GateSettings = field(default_factory=GateSettings)
-    # These choose where the work is done, so a run may be resumed with others.
+    # These choose how the work is done, so a run may be resumed with others.
+    timeout: float | None = None
     device: str | None = None
     # None is 1 on a CPU, and 32 on a GPU.
     in_flight: int | None = None
@@ -57,6 +67,14 @@ class BenchmarkSettings:
         require_count("--workers", self.workers)
         if self.in_flight is not None:
             require_count("--in-flight", self.in_flight)
+        as_seconds(self.timeout)
+        if self.answers is not None:
+            require_choice("--answers", self.answers, get_args(Answers))
+        if str(self.ray_address).startswith("ray://"):
+            raise InputError(
+                "--ray-address takes HOST:PORT or auto, on a machine of the cluster. "
+                "Ray Client (ray://) cannot stream rows back."
+            )
         if self.uses_ray and self.device not in (None, "cpu", "cuda"):
             raise InputError("Ray gives each worker its GPU, so --device is cpu or cuda.")
         if self.uses_ray and not importlib.util.find_spec("ray"):
@@ -64,10 +82,20 @@ class BenchmarkSettings:
         tidied: dict[str, Any] = {name: as_names(name, getattr(self, name)) for name in _LISTS}
         tidied["attacks"] = expand_attacks(self.attacks)
         tidied["label_map"] = as_label_map(self.label_map)
+        if self.constraints is not None:
+            tidied["gates"] = dataclasses.replace(self.gates, constraints=self.constraints)
         for name, value in tidied.items():
             object.__setattr__(self, name, value)
         if self.classes:
             checked_classes(self.classes)
+
+    @property
+    def reading(self) -> ReadOptions:
+        return ReadOptions(self.text_columns, self.label_column, self.label_map, self.encoding)
+
+    @property
+    def sample_size(self) -> int | None:
+        return None if self.num_examples == -1 else self.num_examples
 
     @property
     def uses_ray(self) -> bool:

@@ -1,7 +1,9 @@
 """An `Attack` that seeds each example, checks each success again, and explains each failure."""
 
+import copy
 import hashlib
 import random
+import traceback
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,10 +17,23 @@ from textattack.goal_function_results import GoalFunctionResult, GoalFunctionRes
 from textattack.shared import AttackedText
 
 from textattack_ext.components import results
-from textattack_ext.components.constraints import SharedConstraints
-from textattack_ext.components.queries import gives_labels_only, succeeded
+from textattack_ext.components.constraints import (
+    ColumnModification,
+    SharedConstraints,
+    protected_columns,
+)
+from textattack_ext.components.goals import CANDIDATE, MISCLASSIFIED, VictimGoal
+from textattack_ext.components.queries import gives_labels_only, queries_left, succeeded
 from textattack_ext.components.text import ExactText
+from textattack_ext.components.victim import Victim
+from textattack_ext.data import Text, text_fields
 from textattack_ext.errors import InputError, require_count
+from textattack_ext.victims.counter import BudgetSpent
+
+INCONSISTENT = "The victim gave one text two different answers, so its verdict proves nothing."
+UNREPEATED = "It was found with the last query, so the victim was not asked again."
+# In probability. Half precision, and rounding to two places, stay within it.
+_NOISE = 0.02
 
 
 class CheckedAttack(Attack):
@@ -28,11 +43,23 @@ class CheckedAttack(Attack):
         super().__init__(*components, **options)
         self.seed = seed
 
+    def fork(self, victim: Victim) -> "CheckedAttack":
+        """The same models with a search and caches of its own, for another example in flight."""
+        goal = copy.copy(self.goal_function)
+        goal.model = victim
+        constraints = [
+            SharedConstraints(c.gates.with_own_cache()) if isinstance(c, SharedConstraints) else c
+            for c in self.constraints + self.pre_transformation_constraints
+        ]
+        search = copy.copy(self.search_method)
+        return CheckedAttack(goal, constraints, self.transformation, search, seed=self.seed)
+
     def attack(
         self, example: "str | OrderedDict[str, str] | AttackedText", ground_truth_output: int
     ) -> results.ExplainedResult:
-        if self.goal_function.query_budget != float("inf"):
-            require_count("The query budget", self.goal_function.query_budget)
+        goal = self.goal_function
+        if goal.query_budget != float("inf"):
+            require_count("The query budget", goal.query_budget)
         # A copy, so that what the search notes on it never reaches the caller's text.
         given = ExactText.of(example)
         names = {key: value for key, value in given.attack_attrs.items() if key == "label_names"}
@@ -43,14 +70,16 @@ class CheckedAttack(Attack):
             else ground_truth_output
         )
         try:
-            initial, _ = self.goal_function.init_attack_example(text, label)
+            initial, _ = goal.init_attack_example(text, label)
             if initial.goal_status == GoalFunctionResultStatus.SKIPPED:
-                return results.SkippedAttackResult(initial)
-            if gives_labels_only(self.goal_function):
+                skipped = results.SkippedAttackResult(initial)
+                skipped.reason = getattr(goal, "skip_reason", MISCLASSIFIED)
+                return skipped
+            if gives_labels_only(goal):
                 self.require_no_scores()
             changeable = self.get_indices_to_order(text)[0] > 0
             with self._seeded(text):
-                final = self.search_method(initial) if changeable and not self._spent else initial
+                final = self._search(initial) if changeable and queries_left(goal) else initial
             return self._conclude(initial, final, changeable)
         finally:
             self.clear_cache()
@@ -59,12 +88,25 @@ class CheckedAttack(Attack):
         """A search that follows scores would wander, and make such a victim look robust."""
         if not getattr(self.search_method, "works_without_scores", False):
             raise InputError(
-                "This search needs the victim's scores, and the victim returns labels only."
+                "This search needs the victim's scores, and the victim returns labels only. "
+                "If its 0 and 1 are probabilities, pass --answers probabilities."
             )
 
-    @property
-    def _spent(self) -> bool:
-        return bool(self.goal_function.num_queries >= self.goal_function.query_budget)
+    def filter_transformations(self, *texts: Any, **options: Any) -> list[AttackedText]:
+        passed = super().filter_transformations(*texts, **options)
+        for text in passed:
+            text.attack_attrs[CANDIDATE] = True
+        return passed
+
+    def _search(self, initial: GoalFunctionResult) -> GoalFunctionResult:
+        try:
+            return self.search_method(copy.copy(initial))
+        except BudgetSpent:
+            self.goal_function.reserved = self.goal_function.counter.left
+        except (IndexError, AttributeError, ValueError) as error:
+            if not (getattr(self.goal_function, "cut_short", False) and _ran_dry(error)):
+                raise
+        return initial
 
     @contextmanager
     def _seeded(self, text: ExactText) -> Iterator[None]:
@@ -83,42 +125,97 @@ class CheckedAttack(Attack):
     def _conclude(
         self, initial: GoalFunctionResult, final: GoalFunctionResult, changeable: bool
     ) -> results.ExplainedResult:
-        shared = [c for c in self.constraints if isinstance(c, SharedConstraints)]
-        details = final.attacked_text.attack_attrs
-        valid = all(c.call_many([final.attacked_text], initial.attacked_text) for c in shared)
+        goal, original = self.goal_function, ExactText.of(initial.attacked_text)
+        spent = changeable and not queries_left(goal)
+        refusals = [c.refusals.copy() for c in self.constraints if isinstance(c, SharedConstraints)]
+        found = final.attacked_text = ExactText.of(final.attacked_text)
+        details, notes = found.attack_attrs, []
+        if note := getattr(self.transformation, "note", None):
+            notes.append(note)
+
+        objection = self._last_check(original, found, claimed=succeeded(final))
+        if succeeded(final) and not objection and isinstance(goal, VictimGoal):
+            objection = self._repeat_check(goal, found.tokenizer_input, notes)
+        initial.num_queries = final.num_queries = goal.num_queries
+
         result: results.ExplainedResult
-        if succeeded(final) and valid:
+        if succeeded(final) and not objection:
             result = results.SuccessfulAttackResult(initial, final)
+            if details.get("homoglyphs"):
+                notes.append("Homoglyphs: this text holds look-alike letters.")
+            further = [
+                text
+                for text in details.get("successes", ())
+                if text != found.tokenizer_input
+                and not self._last_check(original, _like(original, text), claimed=True)
+            ]
+            if further or "successes" in details:
+                details["successes"] = [found.tokenizer_input, *further]
+            notes += [f"Also succeeds: {text}" for text in further]
         else:
-            initial.num_queries = initial.num_queries if valid else final.num_queries
-            result = results.FailedAttackResult(initial, final if valid else initial)
-            if changeable and self._spent:
-                result.outcome = "budget_spent"
-            result.reason = self._why_failed(shared, details, changeable, valid)
-        result.notes = [note] if (note := getattr(self.transformation, "note", None)) else []
-        if details.get("homoglyphs"):
-            result.notes = [*result.notes, "Homoglyphs: this text holds look-alike letters."]
-        if len(successes := details.get("successes", ())) > 1:
-            result.notes = [*result.notes, *(f"Also succeeds: {text}" for text in successes[1:])]
+            result = results.FailedAttackResult(initial, initial if objection else final)
+            result.outcome = "budget_spent" if spent else "failure"
+            result.untried = not getattr(goal, "tried", True) and objection != INCONSISTENT
+            counts = ", ".join(f"{gate} {n}" for c in refusals for gate, n in c.most_common())
+            why = objection or self._why_failed(result, changeable)
+            refused = f" Refused by the gates: {counts}." if counts and not objection else ""
+            result.reason = "No candidate reached the victim. " * result.untried + why + refused
+        result.notes = notes
         return result
 
-    def _why_failed(
-        self,
-        shared: list[SharedConstraints],
-        details: dict[str, Any],
-        changeable: bool,
-        valid: bool,
-    ) -> str:
+    def _last_check(self, original: ExactText, text: ExactText, *, claimed: bool) -> str | None:
+        """Why `text` cannot stand. A `claimed` success needs the victim's recorded answer too."""
+        goal = self.goal_function
+        if claimed and isinstance(goal, VictimGoal):
+            answer = goal.counter.answers.get(text.tokenizer_input)
+            if answer is None or not goal.reached(answer):
+                return "Refused at the last check: the victim did not give this text another label."
+        for constraint in self.pre_transformation_constraints:
+            if isinstance(constraint, ColumnModification):
+                for column in protected_columns(original.column_labels, constraint.protect):
+                    if text._text_input.get(column) != original._text_input[column]:
+                        return f"Refused at the last check: the protected column {column} changed."
+        for constraint in self.constraints:
+            if isinstance(constraint, SharedConstraints) and not constraint.call_many(
+                [text], original
+            ):
+                gate = text.attack_attrs["gates"].failed_gate
+                return f"Refused at the last check: the text fails the {gate} gate."
+        return None
+
+    def _repeat_check(self, goal: VictimGoal, text: Text, notes: list[str]) -> str | None:
+        """A victim that we cannot see into must give a success the same answer twice."""
+        if goal.model.loaded.deterministic:
+            return None
+        if not goal.counter.left:
+            notes.append(UNREPEATED)
+            return None
+        first, (second,) = goal.counter.answers[text], goal.counter.ask_afresh([text])
+        if abs(first - second).max() > _NOISE:
+            return INCONSISTENT
+        return None if goal.reached(second) else "The victim's new label did not repeat."
+
+    def _why_failed(self, result: results.ExplainedResult, changeable: bool) -> str:
         if not changeable:
             return "The text has no word that may change."
-        if not valid:
-            return f"The search ended on a text that fails the {details['gates'].failed_gate} gate."
-        if self._spent:
-            return f"The victim held until the budget of {self.goal_function.query_budget} ran out."
-        refusals = ", ".join(f"{gate} {n}" for c in shared for gate, n in c.refusals.most_common())
-        refused = f" Refused by the gates: {refusals}." if refusals else ""
-        if not any(passed for passed in self.constraints_cache.values()):
-            return f"No valid candidate was found.{refused}"
-        if details.get("votes") and self.goal_function.num_queries == 1:
-            return f"No candidate carried the surrogates' vote.{refused}"
-        return f"The victim held against every candidate that it was shown.{refused}"
+        if result.outcome == "budget_spent":
+            budget = f"budget of {self.goal_function.query_budget} ran out"
+            return (
+                f"The {budget} first." if result.untried else f"The victim held until the {budget}."
+            )
+        if not result.untried:
+            return "The victim held against every candidate that it was shown."
+        if result.details.get("votes") and any(self.constraints_cache.values()):
+            return "No candidate carried the surrogates' vote."
+        return "No valid candidate was found."
+
+
+def _like(original: ExactText, text: Text) -> ExactText:
+    return ExactText(OrderedDict(zip(original.column_labels, text_fields(text), strict=True)))
+
+
+def _ran_dry(error: Exception) -> bool:
+    """Whether a search tripped over the short or empty batch that a spent budget leaves it."""
+    modules = [frame.f_globals["__name__"] for frame, _ in traceback.walk_tb(error.__traceback__)]
+    raised_in = [name for name in modules if not name.startswith(("numpy", "torch"))][-1]
+    return raised_in.startswith("textattack.search_methods") or not isinstance(error, ValueError)

@@ -9,6 +9,7 @@ import numpy as np
 from textattack.goal_function_results import GoalFunctionResult, GoalFunctionResultStatus
 from textattack.goal_functions import GoalFunction
 
+from textattack_ext.components.goals import CANDIDATE, VictimGoal
 from textattack_ext.components.text import Edit, ExactText
 from textattack_ext.config import DEFAULT_QUERY_BUDGET
 from textattack_ext.victims.answers import log_odds
@@ -24,7 +25,11 @@ def true_class_log_odds(result: GoalFunctionResult) -> float:
 
 
 def gives_labels_only(goal: GoalFunction) -> bool:
-    return getattr(getattr(goal.model, "reader", None), "gives_labels", False)
+    return isinstance(goal, VictimGoal) and goal.model.loaded.reader.kind == "labels"
+
+
+def queries_left(goal: GoalFunction) -> float:
+    return goal.left if isinstance(goal, VictimGoal) else goal.query_budget - goal.num_queries
 
 
 class VictimQueries:
@@ -33,7 +38,7 @@ class VictimQueries:
     def __init__(self, goal: GoalFunction, initial: GoalFunctionResult) -> None:
         self._goal = goal
         # TextAttack sets the budget after the attack is built, so it is read here.
-        self._budget = DEFAULT_QUERY_BUDGET if math.isinf(goal.query_budget) else goal.query_budget
+        self._unlimited = math.isinf(goal.query_budget)
         self.original = ExactText.of(initial.attacked_text)
         self._answers = {self.original: initial}
         self.initial = initial
@@ -46,7 +51,9 @@ class VictimQueries:
 
     @property
     def left(self) -> int:
-        return int(max(0, self._budget - self._goal.num_queries - self.reserved))
+        goal = self._goal
+        left = DEFAULT_QUERY_BUDGET - goal.num_queries if self._unlimited else queries_left(goal)
+        return int(max(0, left - self.reserved))
 
     @property
     def over(self) -> bool:
@@ -54,6 +61,7 @@ class VictimQueries:
 
     def submit(self, candidate: ExactText) -> GoalFunctionResult | None:
         """The victim's answer to a candidate that passed the constraints; None past the budget."""
+        candidate.attack_attrs[CANDIDATE] = True
         self._ask([candidate])
         if (known := self._answers.get(candidate)) is None:
             return None
@@ -67,12 +75,13 @@ class VictimQueries:
         return result
 
     def score_unchecked(self, text: ExactText) -> GoalFunctionResult:
-        """The answer to a text that the constraints have not seen. It needs a query left."""
+        """The answer to a candidate that the constraints have not seen. It needs a query left."""
+        text.attack_attrs[CANDIDATE] = True
         self._ask([text])
         return self._answers[text]
 
     def score_deletions(self, edit_lists: Sequence[Sequence[Edit]]) -> np.ndarray:
-        """The victim's support for edited copies of the original. A probe is never a success."""
+        """`true_class_log_odds` for edited copies of the original. A probe is never a success."""
         texts = [self.original.edited(edits) for edits in edit_lists]
         # Services often reject a blank text; one is scored as favouring no class.
         blank = {text for text in texts if not all(field.strip() for field in text.fields)}

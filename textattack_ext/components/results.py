@@ -22,6 +22,8 @@ class ExplainedResult(attack_results.AttackResult):
     reason: str | None = None
     # What a reader must know to interpret it, such as the synonym source or an untrained policy.
     notes: Sequence[str] = ()
+    # Whether no candidate reached the victim, so that a failure says nothing about it.
+    untried = False
 
     @property
     def details(self) -> dict[str, Any]:
@@ -64,7 +66,6 @@ class FailedAttackResult(ExplainedResult, attack_results.FailedAttackResult):
 
 class SkippedAttackResult(ExplainedResult, attack_results.SkippedAttackResult):
     outcome: Outcome = "skipped"
-    reason: str | None = "The victim already misclassifies the original."
 
 
 def _highlighted(result: GoalFunctionResult, words: list[int], method: str | None) -> str:

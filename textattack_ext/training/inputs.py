@@ -9,6 +9,7 @@ import numpy as np
 from textattack_ext.config import SURROGATE_PRESETS, SurrogateSpec
 from textattack_ext.data import Example, Table, tables
 from textattack_ext.data.columns import column_key
+from textattack_ext.data.reading import ReadOptions
 from textattack_ext.errors import InputError
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.records import fields_of
@@ -30,7 +31,10 @@ _PAIR_COLUMNS = (("source", "target"), ("original", "text"), ("original", "adver
 
 
 def load_surrogates(
-    sources: Sequence[SurrogateSource], classes: Sequence[str], victim: str | None
+    sources: Sequence[SurrogateSource],
+    classes: Sequence[str],
+    victim: str | None,
+    reading: ReadOptions,
 ) -> list[Surrogate]:
     """A model of the default preset gets its prompt, and "default" stands for all of them."""
     usual = {spec.model: spec for spec in SURROGATE_PRESETS["default"]}
@@ -44,7 +48,7 @@ def load_surrogates(
                     continue
                 raise InputError(f"The surrogate {name} is the victim.")
             spec = usual.get(name, checked) if checked == SurrogateSpec(name) else checked
-            if (surrogate := load_surrogate(spec, classes, "--surrogates")) is None:
+            if (surrogate := load_surrogate(spec, classes, "--surrogates", reading)) is None:
                 raise InputError(
                     f"The surrogate {name} lacks some of the classes {', '.join(classes)}. "
                     "If they are only numbered, name them with --classes."
@@ -81,7 +85,7 @@ def validation_size(settings: TrainSettings) -> int | None:
     return min(size, settings.validation_examples or size)
 
 
-def read_pairs(source: str | Path) -> list[list[str]]:
+def read_pairs(source: str | Path, encoding: str | None = None) -> list[list[str]]:
     """Sentences with their rewrites: a benchmark's successes, or the rows of a file."""
     path = Path(source).expanduser()
     if path.is_dir():
@@ -95,7 +99,7 @@ def read_pairs(source: str | Path) -> list[list[str]]:
         ]
         pairs = [list(pair) for old, new in texts for pair in changed_fields(old, new)]
     else:
-        header, *rows = tables.read_rows(path)
+        header, *rows = tables.read_rows(path, encoding)
         names = [column_key(cell) for cell in header.cells]
         columns = next((pair for pair in _PAIR_COLUMNS if set(pair) <= set(names)), None)
         if columns is None:

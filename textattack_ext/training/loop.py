@@ -17,10 +17,10 @@ from textattack_ext.models.masked_lm import MaskedLM
 from textattack_ext.models.runtime.batching import plan_batches
 from textattack_ext.training.checkpoint import Checkpoint, read_state
 from textattack_ext.training.distributed import ProcessGroup
-from textattack_ext.training.opponents import LimitReached
 from textattack_ext.training.progress import Progress
 from textattack_ext.training.reward import Reward, pass_rates
 from textattack_ext.training.search import MOST_QUERIES_A_TEXT, WarmStartSearch
+from textattack_ext.training.targets import LimitReached
 from textattack_ext.training.tasks import Task
 from textattack_ext.training.work import (
     Episode,
@@ -76,7 +76,7 @@ class Run:
         self.group, self.reward, self.checkpoint = group, reward, checkpoint
         self.policy = group.replica.policy
         self.training, self.held_out, self.progress = training, held_out, progress
-        self.settings, self.opponents = reward.settings, reward.opponents
+        self.settings, self.targets = reward.settings, reward.targets
         self.state, self.best_weights = State(), self.policy.weights()
         if checkpoint.path.exists():
             self._resume()
@@ -108,13 +108,13 @@ class Run:
             return
         masked_lm = MaskedLM.load(MASKED_LM, "search_examples=0")
         search = WarmStartSearch(self.training, self.reward, masked_lm, state.search_record)
-        affordable = int(_SEARCH_ENDS * (self.opponents.cap or sys.maxsize) / MOST_QUERIES_A_TEXT)
+        affordable = int(_SEARCH_ENDS * (self.targets.cap or sys.maxsize) / MOST_QUERIES_A_TEXT)
         size = max(1, min(_SEARCH_BATCH, affordable // 4))
         steps = math.ceil(len(tasks) / size)
         while state.step < steps and self._spent() < _SEARCH_ENDS:
             batch = tasks[state.step * size :][:size]
             random = np.random.default_rng(self._entropy())
-            state.pairs += search(self.opponents.classified_correctly(batch), random)
+            state.pairs += search(self.targets.classified_correctly(batch), random)
             self._record(steps, pairs=len(state.pairs))
 
     def _warm_start(self) -> None:
@@ -166,7 +166,7 @@ class Run:
                 self.training[i]
                 for i in order[place * settings.batch_size :][: settings.batch_size]
             ]
-            tasks = self.opponents.classified_correctly(batch)
+            tasks = self.targets.classified_correctly(batch)
             self._record(int(steps), **(self._reinforce(tasks) if tasks else {}))
 
     def _reinforce(self, tasks: list[Task]) -> dict[str, Any]:
@@ -204,7 +204,7 @@ class Run:
 
     def _validate(self) -> None:
         state, before = self.state, self._shares()
-        if not (tasks := self.opponents.classified_correctly(self.held_out)):
+        if not (tasks := self.targets.classified_correctly(self.held_out)):
             raise InputError("Every validation text is misclassified, so none can be attacked.")
         scores = [self.reward.best(task, rewrites)[1] for task, rewrites in self._candidates(tasks)]
         row = {
@@ -223,7 +223,7 @@ class Run:
     def _refresh_baselines(self) -> None:
         """§3.4: each text's mean reward over its distinct candidates."""
         state = self.state
-        tasks = self.opponents.classified_correctly(self.training)[state.refreshed :]
+        tasks = self.targets.classified_correctly(self.training)[state.refreshed :]
         for task, rewrites in self._candidates(tasks):
             scores = self.reward([(task, rewrite) for rewrite in rewrites])
             state.baselines[task.key] = sum(score.reward for score in scores) / max(1, len(scores))
@@ -249,15 +249,15 @@ class Run:
     def _shares(self) -> np.ndarray:
         """The shares of the time and of the victim queries that are gone."""
         seconds = time.monotonic() - self._started
-        limits = 60 * (self.settings.minutes or np.inf), self.opponents.cap or np.inf
-        return np.array([seconds, self.opponents.queries]) / limits
+        limits = 60 * (self.settings.minutes or np.inf), self.targets.cap or np.inf
+        return np.array([seconds, self.targets.queries]) / limits
 
     def _spent(self) -> float:
         return float(self._shares().max())
 
     def _nearest_limit(self) -> str:
         if self._shares().argmax():
-            return f"the cap of {self.opponents.cap:,} victim queries"
+            return f"the cap of {self.targets.cap:,} victim queries"
         return f"the time limit of {self.settings.minutes:g} minutes"
 
     def _entropy(self) -> list[int]:
@@ -268,7 +268,7 @@ class Run:
         state = self.state
         state.step, state.refreshed = state.step + 1, 0
         row = {"stage": state.stage, "step": state.step, **measured}
-        state.log.append(row | {"victim_queries": self.opponents.queries})
+        state.log.append(row | {"victim_queries": self.targets.queries})
         self.progress.stepped(row, steps)
         self._save_if_due()
 
@@ -277,14 +277,15 @@ class Run:
             self.save()
 
     def save(self) -> None:
-        policy, opponents, state = self.policy, self.opponents, self.state
+        policy, targets, state = self.policy, self.targets, self.state
         state.seconds = time.monotonic() - self._started
         saved = {
             "run": asdict(state),
-            "classes": opponents.reader.classes,
-            "clean": opponents.clean,
-            "logits": opponents.reader.gives_logits,
-            "surrogate_queries": opponents.surrogate_queries,
+            "classes": targets.reader.classes,
+            "clean": targets.clean,
+            "answers": targets.reader.kind,
+            "constraints": self.settings.gates.constraints,
+            "surrogate_queries": targets.surrogate_queries,
             "micro_batch": policy.micro_batch,
         }
         self.checkpoint.save(
@@ -295,10 +296,11 @@ class Run:
         self._saved = time.monotonic()
 
     def _resume(self) -> None:
-        policy, opponents = self.policy, self.opponents
+        policy, targets = self.policy, self.targets
         self.checkpoint.restore(policy.model, policy.optimizer)
         saved, self.best_weights = read_state(self.checkpoint.path), self.checkpoint.best()
         self.state = State(**saved["run"])
         policy.micro_batch = min(policy.micro_batch, saved["micro_batch"])
-        opponents.clean, opponents.surrogate_queries = saved["clean"], saved["surrogate_queries"]
-        opponents.reader.gives_logits = saved["logits"]
+        targets.clean, targets.surrogate_queries = saved["clean"], saved["surrogate_queries"]
+        kind = saved.get("answers") or ("logits" if saved.get("logits") else None)
+        targets.reader.kind = targets.reader.kind or kind

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from textattack_ext.training.distributed import ProcessGroup
-from textattack_ext.training.opponents import Opponents
 from textattack_ext.training.settings import TrainSettings
+from textattack_ext.training.targets import TargetModels
 from textattack_ext.training.tasks import Task
 from textattack_ext.validity import Gates, guard
 from textattack_ext.victims.answers import log_odds
@@ -41,9 +41,9 @@ def reward_for(before: np.ndarray, after: np.ndarray, label: int, settings: Trai
 
 class Reward:
     def __init__(
-        self, settings: TrainSettings, gates: Gates | ProcessGroup, opponents: Opponents
+        self, settings: TrainSettings, gates: Gates | ProcessGroup, targets: TargetModels
     ) -> None:
-        self.settings, self.gates, self.opponents = settings, gates, opponents
+        self.settings, self.gates, self.targets = settings, gates, targets
 
     def __call__(self, rewrites: Sequence[tuple[Task, str | None]]) -> list[Score]:
         """Only valid rewrites reach the victim."""
@@ -87,10 +87,10 @@ class Reward:
         return "guard" if faulty else None
 
     def _score(self, rewrites: Sequence[tuple[Task, str]]) -> list[Score]:
-        answers = self.opponents([(task, task.rewritten(rewrite)) for task, rewrite in rewrites])
+        answers = self.targets([(task, task.rewritten(rewrite)) for task, rewrite in rewrites])
         return [
             Score(
-                reward_for(np.array(self.opponents.clean[t.key]), after, t.label, self.settings),
+                reward_for(np.array(self.targets.clean[t.key]), after, t.label, self.settings),
                 fooled=int(after.argmax()) != t.label,
             )
             for (t, _), after in zip(rewrites, answers, strict=True)

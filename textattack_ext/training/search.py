@@ -62,12 +62,12 @@ class WarmStartSearch:
         """Pairs of a sentence and a valid rewrite that weakens its model."""
         by_word = zip(tasks, self._swaps(tasks), self._intensifiers(tasks, random), strict=True)
         moves = [[*swaps, *more, *self._phrases(task, random)] for task, swaps, more in by_word]
-        opponents = self._reward.opponents
+        targets = self._reward.targets
         singles = [(task, move) for task, own in zip(tasks, moves, strict=True) for move in own]
-        answers = opponents([(t, t.rewritten(_apply(t.sentence, [move]))) for t, move in singles])
+        answers = targets([(t, t.rewritten(_apply(t.sentence, [move]))) for t, move in singles])
         gains: dict[str, dict[Move, float]] = {task.key: {} for task in tasks}
         for (task, move), after in zip(singles, answers, strict=True):
-            before = np.array(opponents.clean[task.key])
+            before = np.array(targets.clean[task.key])
             gain = margin(before, task.label) - margin(after, task.label)
             gains[task.key][move] = gain
             if move.name:

@@ -1,6 +1,7 @@
 """Fine-tune a paraphrase policy: `train(victim, data, out)`."""
 
 import hashlib
+import logging
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -10,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from textattack_ext.config import BUNDLED_POLICY
-from textattack_ext.data import Table, read_table
+from textattack_ext.data import Table
 from textattack_ext.data.labels import checked_classes, infer_classes
+from textattack_ext.data.reading import ReadOptions
 from textattack_ext.errors import InputError
 from textattack_ext.models.paraphraser import policy_location
 from textattack_ext.models.runtime import loading
@@ -19,21 +21,28 @@ from textattack_ext.models.runtime.devices import using_device
 from textattack_ext.results.folder import claimed, write_json
 from textattack_ext.training import inputs
 from textattack_ext.training.checkpoint import FILE, SCRATCH, Checkpoint, read_state
+from textattack_ext.training.distributed import ProcessGroup, Replica
 from textattack_ext.training.loop import Run
-from textattack_ext.training.opponents import LimitReached, Opponents
 from textattack_ext.training.policy import Policy
 from textattack_ext.training.progress import Progress, when
 from textattack_ext.training.reward import Reward
 from textattack_ext.training.settings import TrainSettings
+from textattack_ext.training.targets import LimitReached, TargetModels
 from textattack_ext.training.tasks import make_tasks
-from textattack_ext.training.team import Replica, Team
 from textattack_ext.validity import Gates
 from textattack_ext.victims import classes as agreeing
 from textattack_ext.victims.digests import fingerprint
-from textattack_ext.victims.loading import Model, load_callable
+from textattack_ext.victims.loading import Model, load
 from textattack_ext.victims.surrogates import SurrogateSource
 
+logger = logging.getLogger(__name__)
+
 _TALLY = "queries.json"
+_PAPER_GATE_FIELDS = (
+    *("similarity_model", "contradiction_model", "acceptability_model", "contradiction_class"),
+    *("acceptable_class", "max_length_difference", "min_similarity", "min_acceptability"),
+    *("max_contradiction", "relative_acceptability"),
+)
 
 
 @dataclass(frozen=True)
@@ -76,6 +85,9 @@ def train(
     label_map: Mapping[str, str] | None = None,
     text_columns: Sequence[str] = (),
     label_column: str | None = None,
+    encoding: str | None = None,
+    answers: str | None = None,
+    timeout: float | None = None,
     settings: TrainSettings | None = None,
     gates: Gates | None = None,
     device: str | None = None,
@@ -93,46 +105,51 @@ def train(
         victim = None
     if victim is None and not surrogates:
         raise InputError("Nothing to train against. Pass --victim, --surrogates, or both.")
-    table = read_table(data, text_columns, label_column)
-    held_table = None if validation is None else read_table(validation, text_columns, label_column)
+    reading = ReadOptions(text_columns, label_column, label_map, encoding)
+    table = reading.table(data)
+    held_table = None if validation is None else reading.table(validation)
     inputs.require_same_columns(table, held_table or table)
-    given_pairs = [pair for source in pairs for pair in inputs.read_pairs(source)]
+    given_pairs = [pair for source in pairs for pair in inputs.read_pairs(source, encoding)]
+    saved = read_state(out / FILE) if (out / FILE).exists() else None
+    # Checkpoints from before the meaning gate name no constraints.
+    if saved and saved.get("constraints", "paper") == "paper" != settings.gates.constraints:
+        logger.warning("%s was begun under --constraints paper, and goes on under them.", out)
+        settings = replace(settings, gates=replace(settings.gates, constraints="paper"))
 
     with using_device(device), ExitStack() as stack:
-        team = Team()
-        stack.enter_context(using_device(str(team.device)))
-        if team.rank == 0:
-            hand_over = stack.enter_context(team.leading())
+        group = ProcessGroup()
+        stack.enter_context(using_device(str(group.device)))
+        if group.rank == 0:
+            share_result = stack.enter_context(group.leading())
             stack.enter_context(claimed(out, FILE, {SCRATCH, _TALLY, f".{_TALLY}.tmp"}))
         policy = Policy(settings)
-        team.replica = Replica(policy, gates or Gates.load(settings.gates))
-        if team.rank > 0:
-            return team.follow()
-        model = None if victim is None else load_callable(victim, "--victim")
-        opponents = Opponents(model, settings.max_victim_queries, out / _TALLY)
-        if (out / FILE).exists():  # asking again might pass the cap
-            names, guessed = tuple(read_state(out / FILE)["classes"]), False
+        group.replica = Replica(policy, gates or Gates.load(settings.gates))
+        if group.rank > 0:
+            return group.follow()
+        model = None if victim is None else load(victim, "--victim")
+        if model:
+            model.configure(answers=answers, timeout=timeout)
+        targets = TargetModels(model, settings.max_victim_queries, out / _TALLY)
+        if saved:  # asking again might pass the cap
+            names, guessed = tuple(saved["classes"]), False
         else:
-            names, guessed = _classes(opponents, table, classes)
-        opponents.reader.classes = names
-        opponents.surrogates = inputs.load_surrogates(surrogates, names, victim_name)
+            names, guessed = _classes(targets, table, classes)
+        targets.reader.classes, targets.reader.width = names, len(names)
+        targets.surrogates = inputs.load_surrogates(surrogates, names, victim_name, reading)
 
-        labelled = [
-            own.labelled(names, label_map or agreeing.declared_label_map(own, names)).examples
-            for own in filter(None, (table, held_table))
-        ]
+        labelled = [reading.labelled(t, names).examples for t in (table, held_table) if t]
         examples = inputs.split(labelled[0], labelled[1] if held_table else None, settings)
         training, held_out = (
             make_tasks(
-                own,
+                part,
                 table.columns,
                 policy.paraphraser,
                 split=split,
-                turns=opponents.turns,
+                turns=targets.turns,
                 max_source_tokens=settings.max_source_tokens,
                 seed=settings.seed,
             )
-            for split, own in zip(("training", "validation"), examples, strict=True)
+            for split, part in zip(("training", "validation"), examples, strict=True)
         )
         held_out = held_out[: inputs.validation_size(settings)]
         if not (training and held_out):
@@ -141,41 +158,49 @@ def train(
                 "with words to rewrite and within max_source_tokens."
             )
 
-        models = [victim, policy_location(settings.policy), *(s.name for s in opponents.surrogates)]
-        # A run may resume with a smaller micro-batch, or under another time limit.
-        fixed = replace(settings, micro_batch=1, minutes=None), len(held_out)
-        identity = ascii((fixed, list(map(fingerprint, models)), classes, examples, given_pairs))
-        checkpoint = Checkpoint(out / FILE, hashlib.sha256(identity.encode()).hexdigest())
-        reward = Reward(settings, team, opponents)
-        run = Run(team, reward, training, held_out, checkpoint, Progress(out, shown=progress))
+        models = [victim, policy_location(settings.policy), *(s.name for s in targets.surrogates)]
+        given = list(map(fingerprint, models)), classes, examples, given_pairs
+        checkpoint = Checkpoint(out / FILE, _identity(settings, len(held_out), given))
+        reward = Reward(settings, group, targets)
+        run = Run(group, reward, training, held_out, checkpoint, Progress(out, shown=progress))
 
         def begin() -> None:
             run.state.pairs = given_pairs
-            opponents.classified_correctly(held_out)
-            predicted = {t.example_id: int(np.argmax(opponents.clean[t.key])) for t in held_out}
-            if not label_map:
+            targets.classified_correctly(held_out)
+            predicted = {t.example_id: int(np.argmax(targets.clean[t.key])) for t in held_out}
+            if not label_map and targets.reader.kind != "tags":
                 agreeing.check_label_order(examples[1], predicted, names, guessed=guessed)
 
         run.finish(begin)
-        hand_over(result := _save(run, victim_name, out))
+        share_result(result := _save(run, victim_name, out))
         return result
 
 
+def _identity(settings: TrainSettings, validated: int, given: tuple[Any, ...]) -> str:
+    """A digest of what shapes the run. It may resume with another micro-batch or time limit."""
+    text = ascii(((replace(settings, micro_batch=1, minutes=None), validated), *given))
+    if (gates := settings.gates).constraints == "paper":
+        # Only these fields then matter, and stored checkpoints digest them in just this form.
+        values = asdict(gates) | {"min_similarity": gates.similarity_floor}
+        fields = ", ".join(f"{name}={values[name]!a}" for name in _PAPER_GATE_FIELDS)
+        text = text.replace(ascii(gates), f"GateSettings({fields})", 1)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 def _classes(
-    opponents: Opponents, table: Table, given: Sequence[str]
+    targets: TargetModels, table: Table, given: Sequence[str]
 ) -> tuple[tuple[str, ...], bool]:
     """The classes in the victim's order, and whether that order is a guess."""
     given = checked_classes(given) if given else ()
-    if opponents.victim is None:
+    if targets.victim is None:
         labels = (row.label for row in table.rows)
         return tuple(given or table.declared_classes or infer_classes(labels)), False
-    own = agreeing.own_classes(getattr(opponents.victim, "model", None))
     try:
-        answer = opponents.ask_victim([table.rows[0].text])
+        answer = targets.first_answer(table.rows[0].text)
     except LimitReached as limit:
         raise InputError(f"Earlier attempts in this folder have spent {limit}.") from None
-    names = agreeing.resolve_classes(own, answer, table, given)
-    return names, agreeing.names_are_guessed(own, answer, table)
+    names = agreeing.resolve_classes(targets.victim, answer, table, given)
+    return names, agreeing.names_are_guessed(targets.victim, answer, table)
 
 
 def _name(victim: Model | None) -> str | None:
@@ -185,14 +210,14 @@ def _name(victim: Model | None) -> str | None:
 
 
 def _save(run: Run, victim: str | None, out: Path) -> TrainResult:
-    state, opponents, paraphraser = run.state, run.opponents, run.policy.paraphraser
+    state, targets, paraphraser = run.state, run.targets, run.policy.paraphraser
     earlier = {} if run.settings.policy == BUNDLED_POLICY else paraphraser.manifest
     result = TrainResult(
         validations=state.validations,
         best=state.best,
         improved=state.best is not None and state.best["stage"] != "start",
-        victim_queries=opponents.queries + earlier.get("victim_queries", 0),
-        surrogate_queries=opponents.surrogate_queries + earlier.get("surrogate_queries", 0),
+        victim_queries=targets.queries + earlier.get("victim_queries", 0),
+        surrogate_queries=targets.surrogate_queries + earlier.get("surrogate_queries", 0),
         seconds=state.seconds,
         stopped_by=state.stopped_by,
     )
@@ -201,7 +226,7 @@ def _save(run: Run, victim: str | None, out: Path) -> TrainResult:
         "format_version": loading.MANIFEST_VERSION,
         "prefix": paraphraser.prefix,
         "victim": victim,
-        "surrogates": [surrogate.name for surrogate in opponents.surrogates],
+        "surrogates": [surrogate.name for surrogate in targets.surrogates],
         "settings": asdict(run.settings),
         **asdict(result),
     }

@@ -1,87 +1,199 @@
-"""Whatever a victim returns, as probabilities."""
+"""Whatever a model returns, as probabilities."""
 
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
-import torch
 from scipy.special import expit, softmax
 
 from textattack_ext.data.labels import class_index
-from textattack_ext.errors import InputError
+from textattack_ext.errors import VictimError
+from textattack_ext.results.records import Answers
 
+# For one text: a label's name, scores by class name, or scores in the order of the classes.
+Answer = str | dict[str, float] | list[float]
+
+CONTRACT = (
+    "A victim takes a list of texts, and returns one answer for each: a row of scores, "
+    "a {label: score} dict, or a label."
+)
+REGRESSION = (
+    "A regression model has no label to change. Wrap it in a function that applies your threshold, "
+    "such as `lambda texts: ['high' if s > 3 else 'low' for s in model(texts)]`."
+)
 # Probabilities rounded to two places can miss a sum of 1 by this much a class.
 _ROUNDING = 0.0051
+# A logit lies well on both sides of 0. A rating only strays a little past the end of its scale.
+_SHORTER_SIDE = 0.1
 
 
-class ScoreReader:
-    """Leaves probabilities as they are, and converts logits once."""
-
-    def __init__(self, classes: Sequence[str] | None = None) -> None:
-        # Needed only to place answers that come by name: bare labels and dicts.
-        self.classes = classes
-        # A row of logits can look like probabilities by chance, so one that does not settles it.
-        self.gives_logits = False
-        self.gives_labels = False
-
-    def __call__(self, outputs: Any, count: int) -> np.ndarray:
-        named = named_answers(outputs)
-        self.gives_labels = are_bare_labels(outputs)
-        scores = _table(outputs if named is None else list(map(self._in_order, named)), count)
-        if not np.isfinite(scores).all():
-            raise InputError("The victim returned NaN or an infinite score.")
-        columns = scores.shape[1]
-        in_range = ((scores >= 0) & (scores <= 1 + 1e-6)).all()
-        sums_to_one = columns == 1 or (abs(scores.sum(axis=1) - 1) <= _ROUNDING * columns).all()
-        self.gives_logits |= not (in_range and sums_to_one)
-        if columns == 1:
-            positive = expit(scores) if self.gives_logits else scores
-            return np.hstack([1 - positive, positive])
-        return softmax(scores, axis=1) if self.gives_logits else scores
-
-    def _in_order(self, answer: Mapping[Any, float]) -> list[float]:
-        if self.classes is None:
-            raise InputError(
-                "A victim that answers by name needs its classes: Victim(model, classes)."
-            )
-        scores = {class_index(label, self.classes): float(score) for label, score in answer.items()}
-        if None in scores or not scores:
-            raise InputError(
-                f"The victim answered {', '.join(map(str, answer))}, but the classes are "
-                f"{', '.join(self.classes)}. List the victim's classes in order with --classes."
-            )
-        # Some services give only the likeliest class; the others share what it leaves.
-        rest = max(0.0, 1 - sum(scores.values())) / max(1, len(self.classes) - len(scores))
-        return [scores.get(index, rest) for index in range(len(self.classes))]
-
-
-def are_bare_labels(outputs: Any) -> bool:
-    """Strings, whole numbers or booleans, one for each text. Floats are scores."""
-    if not isinstance(outputs, Sized) or isinstance(outputs, str | Mapping) or not len(outputs):
-        return False
-    return all(isinstance(label, str | int) for label in _as_list(outputs))
-
-
-def named_answers(outputs: Any) -> list[Mapping[Any, float]] | None:
-    """Bare labels, dicts or a transformers pipeline's answers as dicts; None for plain scores."""
-    if are_bare_labels(outputs):
-        return [{label: 1.0} for label in _as_list(outputs)]
-    if hasattr(outputs, "to_dict") and hasattr(outputs, "columns"):  # a DataFrame
-        return outputs.to_dict("records")
-    if not isinstance(outputs, list | tuple):
-        return None
-    answers = []
-    for row in outputs:
-        entries = [row] if isinstance(row, Mapping) else row
-        if not isinstance(entries, list) or not all(isinstance(e, Mapping) for e in entries):
-            return None
-        is_pipeline = all(set(entry) == {"label", "score"} for entry in entries)
-        answers.append({e["label"]: e["score"] for e in entries} if is_pipeline else entries[0])
+def parse(outputs: Any, count: int) -> list[Answer]:
+    """One answer for each of `count` texts, from lists, arrays, tensors or a DataFrame."""
+    rows = outputs.to_dict("records") if hasattr(outputs, "columns") else _plain(outputs)
+    if count == 1 and (isinstance(rows, Real) or (_are_numbers(rows) and len(rows) > 1)):
+        rows = [rows]  # a squeezed batch
+    try:
+        if not isinstance(rows, list) or len(rows) != count:
+            raise TypeError
+        answers = [_answer(_plain(row)) for row in rows]
+    except (TypeError, ValueError):
+        raise VictimError(
+            f"The victim returned {' '.join(repr(outputs).split())[:80]} for a list of {count}. "
+            f"{CONTRACT}"
+        ) from None
+    for answer in answers:
+        scores = list(answer.values()) if isinstance(answer, dict) else answer
+        if not isinstance(scores, str) and not np.isfinite(scores).all():
+            raise VictimError("The victim returned NaN or an infinite score.")
     return answers
 
 
-def _as_list(outputs: Any) -> list[Any]:
-    return [item.tolist() if hasattr(item, "tolist") else item for item in outputs]
+def _plain(value: Any) -> Any:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple | Iterator):
+        return [item.tolist() if hasattr(item, "tolist") else item for item in value]
+    return value
+
+
+def _are_numbers(row: Any) -> bool:
+    return isinstance(row, list) and all(isinstance(item, Real) for item in row)
+
+
+def _answer(row: Any) -> Answer:
+    cells = row if isinstance(row, list) else [row]
+    if len(cells) == 1 and isinstance(cells[0], str | bool):
+        return _name(cells[0])
+    if cells and _are_numbers(cells):
+        return [float(cell) for cell in cells]
+    if cells and all(isinstance(c, Mapping) and set(c) == {"label", "score"} for c in cells):
+        return {_name(cell["label"]): float(cell["score"]) for cell in cells}
+    if len(cells) == 1 and cells[0] and isinstance(cells[0], Mapping):
+        return {_name(label): float(score) for label, score in cells[0].items()}
+    raise TypeError
+
+
+def _name(label: object) -> str:
+    return str(label).removeprefix("__label__")  # as fastText writes its classes
+
+
+def bare_label(answer: Answer) -> str | None:
+    """The label, if the answer can be one: a name, or a single whole number."""
+    if isinstance(answer, list) and len(answer) == 1 and answer[0].is_integer():
+        return str(int(answer[0]))
+    return answer if isinstance(answer, str) else None
+
+
+@dataclass
+class AnswerReader:
+    """Reads every answer of one model as the same kind, which its first answers settle."""
+
+    # Needed to place the answers that come by name: bare labels and dicts.
+    classes: Sequence[str] | None = None
+    kind: Answers | None = None
+    # The number of classes, which every row of scores must have.
+    width: int | None = None
+
+    def __call__(self, answers: Sequence[Answer]) -> np.ndarray:
+        self.kind = self.kind or self.infer_kind(answers)
+        if self.kind == "labels":
+            return np.array([self._one_hot(answer) for answer in answers])
+        scores = self._table(answers)
+        if self.kind == "logits":
+            scores = expit(scores) if scores.shape[1] == 1 else softmax(scores, axis=1)
+        elif not _in_range(scores) or (self.kind == "probabilities" and not _sum_to_one(scores)):
+            raise VictimError(
+                f"The victim's answers are read as {self.kind}, but it gave "
+                f"{scores[_oddest_row(scores)].round(3).tolist()}. Say what they are with "
+                "--answers logits or --answers tags. Tags must lie between 0 and 1."
+            )
+        scores = np.hstack([1 - scores, scores]) if scores.shape[1] == 1 else scores
+        self.width = self.width or scores.shape[1]
+        if scores.shape[1] != self.width:
+            raise VictimError(f"The victim gave {scores.shape[1]} scores for {self.width} classes.")
+        return scores
+
+    def infer_kind(self, answers: Sequence[Answer]) -> Answers:
+        """Raises where the answers can be read in two ways."""
+        labels = [bare_label(answer) for answer in answers]
+        if any(isinstance(answer, str) for answer in answers):
+            return "labels"
+        if None not in labels:
+            unknown = {n for n in labels if class_index(n, self.classes or ()) is None}
+            if unknown <= {"-1", "0", "1"}:
+                return "labels"
+        scores = self._table(answers)
+        low, high = scores.min(), scores.max()
+        if _in_range(scores):
+            if _sum_to_one(scores):
+                return "probabilities"
+            raise VictimError(
+                f"The victim's scores, such as {scores[_oddest_row(scores)].round(3).tolist()}, "
+                "do not add up to 1. Pass --answers tags if each is the probability of an "
+                "independent tag (a multi-label model), or --answers logits."
+            )
+        if scores.shape[1] > 1 or min(-low, high) > _SHORTER_SIDE * max(-low, high):
+            return "logits"
+        raise single_number_error(high if high > 1 else low)
+
+    def _one_hot(self, answer: Answer) -> list[float]:
+        if (label := bare_label(answer)) is not None:
+            return self._in_order({label: 1.0})
+        if len(scores := self._table([answer])[0]) == 1:
+            raise VictimError(
+                f"The victim's answers are read as labels, but it gave {scores[0]:g}. "
+                "Say what they are with --answers probabilities or --answers logits."
+            )
+        return np.eye(len(scores))[scores.argmax()].tolist()
+
+    def _table(self, answers: Sequence[Answer]) -> np.ndarray:
+        rows = [self._in_order(a) if isinstance(a, dict) else a for a in answers]
+        if any(isinstance(row, str) for row in rows):
+            raise VictimError("The victim gave a label where it should give scores.")
+        if len(widths := set(map(len, rows))) > 1:
+            raise VictimError(f"The victim gave rows of {min(widths)} and {max(widths)} scores.")
+        return np.array(rows)
+
+    def _in_order(self, answer: Mapping[str, float]) -> list[float]:
+        if self.classes is None:
+            raise VictimError(
+                f"The victim answered {', '.join(answer)}, so it needs its classes: classes=[...]. "
+                "If that is a score, pass answers='probabilities' or answers='logits'."
+            )
+        scores = {class_index(label, self.classes): score for label, score in answer.items()}
+        if None in scores:
+            raise VictimError(
+                f"The victim answered {', '.join(answer)}, but the classes are "
+                f"{', '.join(self.classes)}. List the victim's classes in order with --classes, "
+                "and match the data's labels to them with --label-map."
+            )
+        # Some services give only the likeliest classes; the others share what those leave.
+        rest = max(0.0, 1 - sum(scores.values())) / max(1, len(self.classes) - len(scores))
+        rest = 0.0 if self.kind == "tags" else rest
+        return [scores.get(index, rest) for index in range(len(self.classes))]
+
+
+def single_number_error(number: float | None) -> VictimError:
+    example = "" if number is None else f", such as {number:.3g},"
+    return VictimError(
+        f"The victim answers with one number{example} that is no probability. "
+        f"{REGRESSION} If the number is a logit, pass --answers logits; if it is a label, list "
+        "the labels with --classes."
+    )
+
+
+def _in_range(scores: np.ndarray) -> bool:
+    return bool(((scores >= 0) & (scores <= 1 + 1e-6)).all())
+
+
+def _sum_to_one(scores: np.ndarray) -> bool:
+    columns = scores.shape[1]
+    return columns == 1 or bool((abs(scores.sum(axis=1) - 1) <= _ROUNDING * columns).all())
+
+
+def _oddest_row(scores: np.ndarray) -> int:
+    return int(abs(abs(scores).sum(axis=1) - (1 if scores.shape[1] > 1 else 0)).argmax())
 
 
 def log_odds(probabilities: np.ndarray) -> np.ndarray:
@@ -95,19 +207,3 @@ def answer_alike(first: np.ndarray, second: np.ndarray) -> bool:
     # Any two models that give bare labels, and are right, answer alike.
     graded = first.max(axis=-1).min() < 1
     return bool(graded and np.allclose(log_odds(first), log_odds(second), rtol=0, atol=1e-3))
-
-
-def _table(outputs: Any, count: int) -> np.ndarray:
-    if isinstance(outputs, torch.Tensor):
-        outputs = outputs.detach().cpu().double()
-    try:
-        scores = np.asarray(outputs, dtype=float).copy()
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"The victim must return a row of scores for each text: {error}"
-        ) from error
-    if scores.ndim == 1:
-        scores = scores[None] if count == 1 else scores[:, None]
-    if scores.ndim != 2 or len(scores) != count:
-        raise InputError(f"The victim returned scores of shape {scores.shape} for {count} texts.")
-    return scores

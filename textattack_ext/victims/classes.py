@@ -1,7 +1,6 @@
 """Agreeing on the classes: the victim's, the data's and the user's."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -11,44 +10,54 @@ from textattack_ext.data import Example, Table
 from textattack_ext.data.labels import (
     are_indices,
     are_named,
+    class_index,
     class_key,
     infer_classes,
     unnamed_classes,
 )
 from textattack_ext.errors import InputError
-from textattack_ext.victims.answers import ScoreReader, named_answers
+from textattack_ext.victims.answers import Answer, bare_label
+from textattack_ext.victims.model import LoadedModel
 
 _SIGNIFICANCE = 0.05
 
 
-def own_classes(model: Any) -> tuple[str, ...] | None:
-    """The class names that a transformers or scikit-learn model holds, if any."""
-    if len(labels := getattr(getattr(model, "config", None), "id2label", None) or ()) > 1:
-        return tuple(str(labels[index]) for index in range(len(labels)))
-    names = getattr(model, "classes_", None)
-    return None if names is None else tuple(map(str, names))
+def find_direction(
+    source_class: str | int | None, target_class: str | int | None, classes: Sequence[str]
+) -> tuple[int | None, int | None]:
+    """The indices of two classes that the user gave by name or by index, or not at all."""
+
+    def find(option: str, name: str | int | None) -> int | None:
+        if name is not None and class_index(name, classes) is None:
+            raise InputError(f"{option} {name} is not one of the classes {', '.join(classes)}.")
+        return None if name is None else class_index(name, classes)
+
+    source, target = find("--source-class", source_class), find("--target-class", target_class)
+    if source is not None and source == target:
+        raise InputError("--source-class and --target-class name the same class.")
+    return source, target
 
 
-def names_are_guessed(own: Sequence[str] | None, answer: Any, table: Table) -> bool:
+def names_are_guessed(model: LoadedModel, answer: Answer, table: Table) -> bool:
     """Whether only the data names the classes, which leaves their order in doubt."""
-    by_name = any(are_named([str(key)]) for key in (named_answers(answer) or [{}])[0])
+    keys = [answer] if isinstance(answer, str) else answer if isinstance(answer, dict) else ()
+    by_name = any(are_named([key]) for key in keys)
     in_data = are_named([row.label for row in table.rows[:100]])
-    return in_data and not (by_name or are_named(own or ()))
+    return in_data and not (by_name or are_named(model.own_classes or ()))
 
 
 def resolve_classes(
-    own: Sequence[str] | None, answer: Any, table: Table, given: Sequence[str]
+    model: LoadedModel, answer: Answer, table: Table, given: Sequence[str]
 ) -> tuple[str, ...]:
     """The victim's classes in order, from its own names and its answer to one text."""
+    own: Sequence[str] | None = model.own_classes
     count, ordered = None, True
-    if (named := named_answers(answer)) is None:
-        count = ScoreReader()(answer, 1).shape[1]
-    elif not own:
-        # A bare label shows one class only, and a dict may come sorted by score.
-        own, ordered = (
-            (sorted(map(str, named[0]), key=class_key) if len(named[0]) > 1 else None),
-            False,
-        )
+    is_label = bare_label(answer) is not None and model.reader.kind in (None, "labels")
+    if isinstance(answer, list) and not is_label:
+        count = max(2, len(answer))
+    elif not own and isinstance(answer, dict) and len(answer) > 1:
+        # A dict may come sorted by score.
+        own, ordered = sorted(answer, key=class_key), False
     if own and len(own) == (count or len(own)):
         count = len(own)
     else:
@@ -71,14 +80,6 @@ def resolve_classes(
     if len(names) > 1 and len(names) == (count or len(names)):
         return tuple(names)
     return unnamed_classes(count) if count else infer_classes(labels)
-
-
-def declared_label_map(table: Table, classes: Sequence[str]) -> dict[str, str]:
-    """A hub data set's indices stand for its own names, whose order may not be the victim's."""
-    declared = table.declared_classes or ()
-    if not {class_key(name) for name in declared} <= {class_key(name) for name in classes}:
-        return {}
-    return {str(index): name for index, name in enumerate(declared)}
 
 
 def check_label_order(

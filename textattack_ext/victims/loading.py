@@ -1,4 +1,4 @@
-"""A model named on the command line, as a function from texts to its own answers."""
+"""The one loader for victims, surrogates, judges and transfer models."""
 
 import importlib.util
 import sys
@@ -6,28 +6,67 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from scipy.special import expit, softmax
-
-from textattack_ext.data import Text
-from textattack_ext.errors import InputError
+from textattack_ext.data import names_data_file
+from textattack_ext.data.labels import are_named, class_key
+from textattack_ext.data.reading import ReadOptions
+from textattack_ext.errors import InputError, describe
 from textattack_ext.models.classifier import Classifier
+from textattack_ext.models.prompted import PromptedClassifier
+from textattack_ext.models.runtime.loading import load_config
+from textattack_ext.victims.fitted import FittedOnFile
+from textattack_ext.victims.model import LoadedModel
 
 Model = str | Path | Callable[..., Any]
 _PICKLES = (".joblib", ".pkl", ".pickle")
 
 
-class ScikitModel:
-    def __init__(self, model: Any) -> None:
-        self.model = model
+def load(
+    model: Model,
+    option: str,
+    classes: Sequence[str] = (),
+    reading: ReadOptions | None = None,
+    prompt: str | None = None,
+) -> LoadedModel:
+    """A hub id, a model folder, a saved pipeline, `file.py:name`, a labelled file, or an object.
 
-    def __call__(self, texts: Sequence[Text]) -> Any:
-        if hasattr(self.model, "predict_proba"):
-            return self.model.predict_proba(texts)
-        if hasattr(self.model, "decision_function"):
-            margins = np.asarray(self.model.decision_function(texts))
-            return expit(margins)[:, None] if margins.ndim == 1 else softmax(margins, axis=1)
-        return self.model.predict(texts)
+    A labelled file is read by `reading` and fitted to `classes`. A text-to-text model answers
+    `prompt` with one of them.
+    """
+    name = str(model) if isinstance(model, str | Path) else None
+    found: Any = model
+    if name is None:
+        pass
+    elif names_python_file(name):
+        found = load_from_python_file(name, "model", option)
+    elif names_data_file(name):
+        if not classes:
+            raise InputError(f"{option} {name} is a data file, not a model.")
+        found = FittedOnFile(name, classes, reading or ReadOptions())
+    elif _is_pickle(name):
+        found = _unpickle(name, option)
+    elif prompt or answers_in_words(name, option):
+        if not (prompt or are_named(classes)):
+            raise InputError(f"{name} answers by class name, so name the classes with --classes.")
+        answers = [class_key(label) for label in classes]
+        prompt = prompt or f"{{text}}\nIs this text {' or '.join(answers)}?"
+        found = PromptedClassifier.load(name, prompt, answers, option)
+    else:
+        found = Classifier.load(name, option)
+    if not isinstance(inner := getattr(found, "loaded", None), LoadedModel):
+        return LoadedModel(found, name)
+    # A `components.Victim`, whose options carry over.
+    loaded = LoadedModel(inner.source, name)
+    loaded.configure(answers=inner.reader.kind, timeout=inner.timeout)
+    loaded.own_classes = found.classes
+    return loaded
+
+
+def answers_in_words(name: str, option: str) -> bool:
+    """True for a text-to-text model, which needs a prompt to classify."""
+    if names_python_file(name) or names_data_file(name) or _is_pickle(name):
+        return False
+    config = load_config(name, option)
+    return config.is_encoder_decoder and "Classif" not in str(config.architectures)
 
 
 def local_path(model: Model) -> Path | None:
@@ -58,28 +97,6 @@ def names_python_file(name: str) -> bool:
     return name.endswith(".py") or name.rpartition(":")[0].endswith(".py")
 
 
-def is_code_or_pickle(name: str) -> bool:
-    return names_python_file(name) or name.endswith(_PICKLES) or Path(name).expanduser().is_file()
-
-
-def load_callable(model: Model, option: str) -> Callable[..., Any]:
-    """A hub id, a model folder, a saved scikit-learn pipeline, `file.py:name`, or an object."""
-    found: Any = model
-    if isinstance(model, str | Path):
-        name = str(model)
-        if not is_code_or_pickle(name):
-            return Classifier.load(name, option)
-        is_code = names_python_file(name)
-        found = load_from_python_file(name, "model", option) if is_code else _unpickle(name, option)
-    if hasattr(found, "predict") and hasattr(found, "classes_"):
-        return ScikitModel(found)
-    if not callable(found):
-        raise InputError(
-            f"{option} {model} is a {type(found).__name__}, not a fitted classifier or a function."
-        )
-    return found
-
-
 def load_from_python_file(reference: str, default_name: str, option: str) -> Any:
     """Run the user's `file.py` and return what `file.py:name` names."""
     file, _, name = (
@@ -91,23 +108,40 @@ def load_from_python_file(reference: str, default_name: str, option: str) -> Any
     spec = importlib.util.spec_from_file_location(f"_user_{path.stem}", path)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    # The file may import its neighbours, as it could if it were run as a script.
-    sys.path.append(str(path.parent))
+    _allow_imports_beside(path)
     try:
         spec.loader.exec_module(module)
-    except Exception as error:
-        raise InputError(f"{option}: {file} raised {type(error).__name__}: {error}") from error
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{option}: {file} raised {describe(error)}") from error
     if not hasattr(module, name):
         raise InputError(f"{option}: {file} defines no {name!r}. Name it as {file}:NAME.")
     return getattr(module, name)
 
 
+def _is_pickle(name: str) -> bool:
+    return name.endswith(_PICKLES) or Path(name).expanduser().is_file()
+
+
 def _unpickle(name: str, option: str) -> Any:
     import joblib
 
+    path = Path(name).expanduser().resolve()
+    _allow_imports_beside(path)
     try:
-        return joblib.load(Path(name).expanduser())
+        return joblib.load(path)
     except Exception as error:  # unpickling can raise anything
+        fix = ""
+        if isinstance(error, ImportError) or "__main__" in str(error):
+            fix = (
+                " A pickle only names its functions. Define them in a module beside the file, "
+                "import them from there when you fit the pipeline, and save it again."
+            )
         raise InputError(
-            f"{option}: cannot load {name} as a scikit-learn pipeline: {error!r}"
+            f"{option}: cannot load {name} as a scikit-learn pipeline ({describe(error)}).{fix}"
         ) from error
+
+
+def _allow_imports_beside(path: Path) -> None:
+    """A user's file may import its neighbours, as it could if it were run as a script."""
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 from textattack_ext.lexicon import phrases
-from textattack_ext.training.opponents import Opponents
 from textattack_ext.training.reward import Reward
 from textattack_ext.training.search import WarmStartSearch
 from textattack_ext.training.settings import TrainSettings
+from textattack_ext.training.targets import TargetModels
 from textattack_ext.training.tasks import Task
 from textattack_ext.validity.guard import objection
+from textattack_ext.victims.model import LoadedModel
 
 TEXT = "The film has a funny story and a great cast, and it is never dull."
 BODY = TEXT.removesuffix(".")
@@ -51,9 +52,9 @@ def fooled_by_any_change(texts):
 
 def task_and_reward(gates, tmp_path, victim=fooled_by_any_change, **settings):
     task = Task("training", 0, TEXT, 1, 0, (0, len(TEXT)), prompt=None, model=0)
-    opponents = Opponents(victim, None, tmp_path / "queries.json")
-    opponents.classified_correctly([task])
-    return task, Reward(TrainSettings(**settings), gates, opponents)
+    targets = TargetModels(LoadedModel(victim), None, tmp_path / "queries.json")
+    targets.classified_correctly([task])
+    return task, Reward(TrainSettings(**settings), gates, targets)
 
 
 @pytest.mark.parametrize(("fault", "rewrite"), DEGENERATE)

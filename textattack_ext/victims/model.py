@@ -1,0 +1,190 @@
+"""A victim, surrogate or judge of any origin, as a function from texts to probabilities."""
+
+import copy
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, get_args
+
+import numpy as np
+import transformers
+from scipy.special import expit, softmax
+
+from textattack_ext.data import Text
+from textattack_ext.errors import InputError, VictimError, describe, require_choice
+from textattack_ext.models.classifier import Classifier
+from textattack_ext.models.prompted import PromptedClassifier
+from textattack_ext.models.runtime.devices import place
+from textattack_ext.models.runtime.scheduler import run_on_main_thread
+from textattack_ext.options import as_seconds
+from textattack_ext.results.records import Answers
+from textattack_ext.victims.answers import REGRESSION, Answer, AnswerReader, parse
+from textattack_ext.victims.fitted import FittedOnFile
+
+# After so many calls in a row have run out of time, nobody would wait for the rest of the run.
+_TIMEOUTS_IN_A_ROW = 5
+_STOCK_WRAPPER = "textattack.models.wrappers.huggingface_model_wrapper.HuggingFaceModelWrapper"
+
+
+class LoadedModel:
+    """`source` is a function, a TextAttack wrapper, or a scikit-learn or transformers pipeline.
+
+    The stock Hugging Face wrapper pads every text to 512 tokens, so exactly that class is
+    replaced. Any other, a subclass included, is called as it is.
+    """
+
+    def __init__(self, source: Any, name: str | None = None) -> None:
+        self.source = source
+        self.network: Any = getattr(source, "model", None)
+        self.name: str | None = name or getattr(self.network, "name_or_path", None)
+        self.reader = AnswerReader()
+        self.timeout = as_seconds(None)
+        self._timeouts = 0
+        self._function: Callable[..., Any] = source
+        self.own_classes = _own_classes(source) or _own_classes(self.network)
+        # For a transformers model, also one that the user's own code calls.
+        self.classifier: Classifier | None = None
+        tokenizer = getattr(source, "tokenizer", None)
+        is_transformer = isinstance(self.network, transformers.PreTrainedModel)
+        if type(source) is Classifier:
+            self.classifier = source
+        elif is_transformer and isinstance(tokenizer, transformers.PreTrainedTokenizerBase):
+            self.classifier = Classifier(self.network, tokenizer)
+
+        if f"{type(source).__module__}.{type(source).__name__}" == _STOCK_WRAPPER:
+            if self.classifier is None or self.network.can_generate():
+                raise InputError("The victim must be a sequence classifier, not a text generator.")
+            self._function = self.classifier
+            place(self.network)
+        elif _is_pipeline(source):
+            self._function = self._ask_pipeline
+        elif hasattr(source, "predict") and hasattr(source, "classes_"):
+            self._function = self._ask_scikit_learn
+        elif not callable(source):
+            hint = f" {REGRESSION}" if hasattr(source, "predict") else ""
+            raise InputError(
+                f"{name or 'The model'} is a {type(source).__name__}, not a fitted classifier "
+                f"or a function.{hint}"
+            )
+
+        problem = self.classifier and self.classifier.problem
+        # A user's own wrapper round a regression model may well apply a threshold.
+        if problem == "regression" and (self._is_built_in or _is_pipeline(source)):
+            raise InputError(f"{self.name or 'The victim'} is a regression model. {REGRESSION}")
+        if problem == "multi_label":
+            self.reader.kind = "tags"
+        elif self._is_built_in:
+            self.reader.kind = "probabilities"
+
+    def configure(self, *, answers: Any = None, timeout: float | None = None) -> None:
+        """Apply the user's options. None leaves one as it is."""
+        if timeout is not None:
+            self.timeout = as_seconds(timeout)
+        if answers is None:
+            return
+        require_choice("answers", answers, get_args(Answers))
+        if isinstance(self._function, Classifier):
+            # It converts the network's logits itself.
+            self._function = copy.copy(self._function)
+            self._function.problem = "multi_label" if answers == "tags" else "single_label"
+        self.reader.kind = "probabilities" if answers == "logits" and self._is_built_in else answers
+
+    @property
+    def deterministic(self) -> bool:
+        """Whether it is known to give one text the same answer each time."""
+        if self._is_built_in or _is_pipeline(self.source):
+            return not getattr(self.network, "training", False)
+        return self._function == self._ask_scikit_learn
+
+    @property
+    def _is_built_in(self) -> bool:
+        return type(self._function) in (Classifier, PromptedClassifier, FittedOnFile)
+
+    def __call__(self, texts: Sequence[Text], *, mixed: bool = False) -> np.ndarray:
+        return self.reader(self.ask(texts, mixed=mixed))
+
+    def ask(self, texts: Sequence[Text], *, mixed: bool = False) -> list[Answer]:
+        """The model's own answers. `mixed` allows a GPU lower precision."""
+        try:
+            if self._is_built_in:
+                return parse(self._function(texts, mixed=mixed), len(texts))
+            return run_on_main_thread(lambda: self._ask_users_code(list(texts)))
+        except VictimError:
+            raise
+        except Exception as error:
+            raise VictimError(f"The victim failed: {describe(error)}") from error
+
+    def _ask_users_code(self, texts: list[Text]) -> list[Answer]:
+        if self._timeouts >= _TIMEOUTS_IN_A_ROW:
+            raise VictimError(f"Not asked: {self._timeouts} calls in a row ran past --timeout.")
+        try:
+            with _time_limit(self.timeout):
+                answers = parse(self._function(texts), len(texts))
+        except _TimeIsUp:
+            self._timeouts += 1
+            raise VictimError(
+                f"The victim gave no answer in {self.timeout:g} seconds. --timeout sets the limit."
+            ) from None
+        except SystemExit as error:
+            raise VictimError(f"The victim tried to end the program: {error!r}") from None
+        self._timeouts = 0
+        return answers
+
+    def _ask_scikit_learn(self, texts: list[Text]) -> Any:
+        if hasattr(self.source, "predict_proba"):
+            return self.source.predict_proba(texts)
+        if not hasattr(self.source, "decision_function"):
+            return self.source.predict(texts)
+        margins = np.asarray(self.source.decision_function(texts))
+        if margins.ndim == 1:
+            return np.stack([expit(-margins), expit(margins)], axis=1)
+        return expit(margins) if self.reader.kind == "tags" else softmax(margins, axis=1)
+
+    def _ask_pipeline(self, texts: list[Text]) -> Any:
+        inputs = [t if isinstance(t, str) else {"text": t[0], "text_pair": t[1]} for t in texts]
+        options = {"function_to_apply": "sigmoid"} if self.reader.kind == "tags" else {}
+        answers = self.source(inputs, top_k=None, truncation=True, **options)
+        rows = [{entry["label"]: entry["score"] for entry in answer} for answer in answers]
+        labels = self.network.config.id2label
+        return [[row[labels[index]] for index in range(len(labels))] for row in rows]
+
+
+def _is_pipeline(source: Any) -> bool:
+    # By name, since importing transformers' pipelines takes seconds.
+    return type(source).__name__ == "TextClassificationPipeline"
+
+
+def _own_classes(model: Any) -> tuple[str, ...] | None:
+    """The class names that a transformers or scikit-learn model holds, if any."""
+    if type(model) in (Classifier, PromptedClassifier, FittedOnFile):
+        return model.classes
+    if len(labels := getattr(getattr(model, "config", None), "id2label", None) or ()) > 1:
+        return tuple(str(labels[index]) for index in range(len(labels)))
+    names = getattr(model, "classes_", None)
+    return None if names is None else tuple(map(str, names))
+
+
+class _TimeIsUp(BaseException):
+    """Passes the `except Exception` of a victim that retries."""
+
+
+def _interrupt(*_: object) -> None:
+    raise _TimeIsUp
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    """An alarm leaves the user's code on the thread that set it up. Only a main thread has one."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if not (seconds and on_main_thread and hasattr(signal, "setitimer")):
+        yield
+        return
+    handler = signal.signal(signal.SIGALRM, _interrupt)
+    # It repeats, in case a bare `except` swallows the first.
+    timer = signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+        signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
