@@ -133,7 +133,9 @@ class FitSettings:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "textattack-ext"
+    # TextAttack's own setting comes first; on import it copies it into the other.
+    chosen = os.environ.get("TA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
+    return Path(chosen or Path.home() / ".cache") / "textattack-ext"
 
 
 def keep_tensorflow_unloaded() -> None:

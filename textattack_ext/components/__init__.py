@@ -1,12 +1,16 @@
 """Native TextAttack components, which combine with stock ones."""
 
 from textattack_ext.components.attack import CheckedAttack
-from textattack_ext.components.baselines.searches import (
+from textattack_ext.components.baselines.search import (
     BoundedBeamSearch,
     BoundedIGA,
     BoundedWordSwapWIR,
 )
-from textattack_ext.components.baselines.word_edits import WordEditMaskedLM
+from textattack_ext.components.baselines.transformations import (
+    WordEditMaskedLM,
+    WordSwapNeighbours,
+    WordSwapPaddedMaskedLM,
+)
 from textattack_ext.components.constraints import (
     ColumnModification,
     RewriteGuard,
@@ -18,16 +22,16 @@ from textattack_ext.components.constraints import (
 from textattack_ext.components.dataset import load_dataset
 from textattack_ext.components.goals import SurrogateEnsembleGoal, VictimGoal
 from textattack_ext.components.greybox.search import GreyBoxSearch
-from textattack_ext.components.paraphrase.search import GenerativeSearch
-from textattack_ext.components.paraphrase.transformation import SentenceParaphrase
-from textattack_ext.components.victim import Victim
-from textattack_ext.components.word_swaps import (
+from textattack_ext.components.greybox.transformations import (
     WordSwapGuarded,
     WordSwapLookalike,
-    WordSwapNeighbours,
-    WordSwapPaddedMaskedLM,
     WordSwapWordNetInContext,
 )
+from textattack_ext.components.paraphrase.search import GenerativeSearch
+from textattack_ext.components.paraphrase.transformation import SentenceParaphrase
+from textattack_ext.components.phrases.search import PhraseSearch
+from textattack_ext.components.phrases.transformation import PhraseInsertion
+from textattack_ext.components.victim import Victim
 
 __all__ = [
     "BoundedBeamSearch",
@@ -37,6 +41,8 @@ __all__ = [
     "ColumnModification",
     "GenerativeSearch",
     "GreyBoxSearch",
+    "PhraseInsertion",
+    "PhraseSearch",
     "RewriteGuard",
     "SentenceParaphrase",
     "SharedConstraints",

@@ -12,7 +12,7 @@ from textattack.shared import AttackedText
 from textattack.shared.validators import transformation_consists_of
 from textattack.transformations import Transformation, WordSwap
 
-from textattack_ext.components.baselines.word_edits import WordEditMaskedLM
+from textattack_ext.components.baselines.transformations import WordEditMaskedLM
 from textattack_ext.components.text import ExactText
 from textattack_ext.components.victim import Victim
 from textattack_ext.config import GateSettings
@@ -27,13 +27,14 @@ _MARKUP = re.compile(
 
 
 class SharedConstraints(Constraint):
-    """The five gates. Each candidate's verdict is noted in `attack_attrs["gates"]`."""
+    """The gates of the shared constraint set. `attack_attrs["gates"]` holds each verdict."""
 
     def __init__(self, gates: Gates | GateSettings | None = None) -> None:
         super().__init__(compare_against_original=True)
         self.gates = gates if isinstance(gates, Gates) else Gates.load(gates or GateSettings())
         # Candidates refused by each gate since the cache was last cleared.
         self.refusals: Counter[str] = Counter()
+        self.constraints = self.gates.settings.constraints
         self.acceptability = (
             "relative" if self.gates.settings.relative_acceptability else "absolute"
         )
@@ -70,7 +71,7 @@ class SharedConstraints(Constraint):
         self.gates.clear_cache()
 
     def extra_repr_keys(self) -> list[str]:
-        return ["acceptability"]
+        return ["constraints", "acceptability"]
 
 
 class RewriteGuard(Constraint):
@@ -147,20 +148,27 @@ class VictimWindowModification(PreTransformationConstraint):
         }
 
 
-def protected_columns(columns: Sequence[str], protect: Sequence[str] | None) -> set[str]:
+def protected_columns(columns: Sequence[str], protect: str | Sequence[str] | None) -> set[str]:
+    """The columns that must not change: by default a pair's premise, or else its first text."""
     by_key = {column_key(column): column for column in columns}
     if protect is None:
-        return {by_key["premise"]} if "premise" in by_key and len(columns) > 1 else set()
+        return {by_key.get("premise", columns[0])} if len(columns) > 1 else set()
+    protect = [protect] if isinstance(protect, str) else protect
+    if [column_key(name) for name in protect] == ["none"]:
+        return set()
     if unknown := [name for name in protect if column_key(name) not in by_key]:
-        raise InputError(f"protect names {unknown[0]!r}, but the columns are {', '.join(columns)}.")
+        raise InputError(
+            f"protect names {unknown[0]!r}, but the columns are {', '.join(columns)}. "
+            "To protect no column, give 'none'."
+        )
     return {by_key[column_key(name)] for name in protect}
 
 
 class ColumnModification(PreTransformationConstraint):
-    """Protects named columns of a pair task; by default, one called `premise`."""
+    """Protects named columns of a pair task; by default, its first text."""
 
     def __init__(self, protect: str | Sequence[str] | None = None) -> None:
-        self.protect = [protect] if isinstance(protect, str) else protect
+        self.protect = protect
 
     def _get_modifiable_indices(self, current_text: AttackedText) -> set[int]:
         exact = ExactText.of(current_text)

@@ -1,7 +1,7 @@
 """What each edit does to the victim, estimated from all of its answers about one text.
 
-A Bayesian linear model: edits' effects on the log-odds add up, and edits that share a trait, such
-as their word or a surrogate's opinion of them, have correlated effects. A surrogate that has
+A Bayesian linear model: edits' effects on the log-odds add up, and edits that share a feature,
+such as their word or a surrogate's gain from them, have correlated effects. A surrogate that has
 predicted the victim well thus gains weight, and one that has not loses it.
 """
 
@@ -13,31 +13,39 @@ import numpy as np
 _TRUST, _DOUBT = 0.7, 0.4
 # What the sum misses, as a variance for each edit in a query.
 _NOISE = 0.1
-# Until the victim has answered, a typical effect is this share of the gap to its boundary.
+# Until the victim has answered, a typical effect is this share of its margin.
 _FIRST_SCALE = 0.1
-# In log-odds. A surrogate that moves less than this has no opinion worth scaling up.
+# In log-odds. A surrogate that moves less than this is not worth scaling up.
 _FAINT = 0.02
 
-# The standard deviation that each trait lends to an edit's effect.
-Traits = Mapping[Hashable, float]
+# The standard deviation that each feature lends to an edit's effect.
+Features = Mapping[Hashable, float]
 
 
 class EditEffects:
     def __init__(
-        self, traits: Sequence[Traits], opinions: np.ndarray, hunches: np.ndarray, gap: float
+        self,
+        features: Sequence[Features],
+        surrogate_gains: np.ndarray,
+        prior_mean: np.ndarray,
+        margin: float,
     ) -> None:
-        """`opinions` has a row of each surrogate's gains an edit; `hunches` add to their mean."""
-        columns = {key: at for at, key in enumerate(dict.fromkeys(k for t in traits for k in t))}
-        loadings = np.zeros((len(traits), len(columns)))
-        for row, own in enumerate(traits):
-            loadings[row, [columns[key] for key in own]] = list(own.values())
-        opinions = _comparable(opinions)
-        self._covariance = loadings @ loadings.T + _DOUBT**2 * opinions @ opinions.T
+        """`surrogate_gains` has a row for each edit and a column for each surrogate.
+
+        `prior_mean` is in typical effects, and adds to the surrogates' mean gain. `margin` is the
+        victim's log-odds before any edit.
+        """
+        columns = {key: at for at, key in enumerate(dict.fromkeys(k for f in features for k in f))}
+        loadings = np.zeros((len(features), len(columns)))
+        for row, spreads in enumerate(features):
+            loadings[row, [columns[key] for key in spreads]] = list(spreads.values())
+        gains = _comparable(surrogate_gains)
+        self._covariance = loadings @ loadings.T + _DOUBT**2 * gains @ gains.T
         self._prior_covariance = self._covariance.copy()
         # The mean is kept in two parts, since the victim's scale is learned along with it.
-        self._guessed = hunches + _TRUST * opinions.sum(axis=1) / max(1, opinions.shape[1])
-        self._measured = np.zeros(len(traits))
-        self._squared_scales = [(_FIRST_SCALE * max(gap, 0.1)) ** 2]
+        self._guessed = prior_mean + _TRUST * gains.sum(axis=1) / max(1, gains.shape[1])
+        self._measured = np.zeros(len(features))
+        self._squared_scales = [(_FIRST_SCALE * max(margin, 0.1)) ** 2]
 
     def observe(self, edits: Sequence[int], gain: float) -> None:
         """Learn that these edits together lowered the true class's log-odds by `gain`."""
@@ -62,8 +70,8 @@ class EditEffects:
         return self.scale * np.sqrt(self._covariance.diagonal().clip(min=0))
 
 
-def _comparable(opinions: np.ndarray) -> np.ndarray:
+def _comparable(gains: np.ndarray) -> np.ndarray:
     """Surrogates differ in steepness, and one flip must not drown out the other edits."""
-    damped = np.sign(opinions) * np.sqrt(np.abs(opinions))
-    sizes = np.abs(opinions).sum(axis=0) / np.count_nonzero(opinions, axis=0).clip(min=1)
+    damped = np.sign(gains) * np.sqrt(np.abs(gains))
+    sizes = np.abs(gains).sum(axis=0) / np.count_nonzero(gains, axis=0).clip(min=1)
     return damped / np.sqrt(sizes.clip(min=_FAINT))

@@ -14,11 +14,20 @@ from textattack.shared.utils import words_from_text
 from textattack_ext.data import Text
 from textattack_ext.models.masked_lm import Slot
 from textattack_ext.text.alignment import align_words
-from textattack_ext.text.sentences import Span, sentence_spans
+from textattack_ext.text.edits import Edit, Span
+from textattack_ext.text.sentences import sentence_spans
 
-Edit = tuple[Span, str]
+# Of a text with more words than this, surrogates read only a part.
+LONG_TEXT_WORDS = 80
 _CONTEXT_CHARACTERS = 120
 _TAGS = re.compile(r"(?:\s*</?[A-Za-z][^<>]*>)+\s*")
+
+
+def by_column(text: AttackedText) -> OrderedDict[str, str]:
+    """A text's fields by the names of their columns, as `AttackedText` takes them."""
+    given = text.tokenizer_input
+    fields = [given] if isinstance(given, str) else given
+    return OrderedDict(zip(text.column_labels, fields, strict=True))
 
 
 class ExactText(AttackedText):
@@ -32,7 +41,7 @@ class ExactText(AttackedText):
         if isinstance(text, cls):
             return text
         if isinstance(text, AttackedText):
-            return cls(text._text_input, dict(text.attack_attrs))
+            return cls(by_column(text), dict(text.attack_attrs))
         return cls(text)
 
     def __eq__(self, other: object) -> bool:
@@ -44,7 +53,7 @@ class ExactText(AttackedText):
 
     @property
     def fields(self) -> list[str]:
-        return list(self._text_input.values())
+        return list(by_column(self).values())
 
     @cached_property
     def field_spans(self) -> list[Span]:
@@ -94,6 +103,10 @@ class ExactText(AttackedText):
         fields = self._edit_fields(edits)
         return fields[0] if len(fields) == 1 else tuple(fields)
 
+    def describe(self, edit: Edit, source: str) -> dict[str, str]:
+        """An edit as a result lists it under `swaps`."""
+        return {"old": self.text[edit.start : edit.end], "new": edit.text, "source": source}
+
     def deletions(self, indices: Iterable[int]) -> list[Edit]:
         return [self._word_edit(index, "") for index in indices]
 
@@ -129,13 +142,13 @@ class ExactText(AttackedText):
                 start -= 1
             elif index == 0 and self.text[end : end + 1] == " ":
                 end += 1
-        return (start, end), new
+        return Edit(start, end, new)
 
     def _edit_fields(self, edits: Iterable[Edit]) -> list[str]:
         text, ordered, fields = self.text, sorted(edits), []
         for position, field_end in self.field_spans:
             field_start, parts = position, []
-            for (start, end), new in ordered:
+            for start, end, new in ordered:
                 if field_start <= start <= field_end:
                     parts += [text[position:start], new]
                     position = max(position, end)
@@ -146,8 +159,8 @@ class ExactText(AttackedText):
         """For each word, its index in `new`, or -1. Only the edited spans need aligning."""
         moved: list[int] = []
         shift = 0
-        for span, replacement in sorted(edits):
-            inside, new_words = self.words_in(span), words_from_text(replacement)
+        for start, end, replacement in sorted(edits):
+            inside, new_words = self.words_in((start, end)), words_from_text(replacement)
             moved += range(len(moved) + shift, inside.start + shift)
             aligned = align_words(self.words[inside.start : inside.stop], new_words)
             moved += [to if to < 0 else inside.start + shift + to for to in aligned]

@@ -3,6 +3,7 @@
 import re
 
 from textattack_ext.lexicon import wordnet
+from textattack_ext.text.edits import Edit
 from textattack_ext.text.spelling import article_for, match_case
 
 # fmt: off
@@ -58,26 +59,12 @@ NEGATIONS = frozenset({
 PHRASES = tuple(dict.fromkeys(ASIDES + OPENERS + QUESTION_OPENERS))
 _QUESTION_WORDS = {"how", "what", "when", "where", "which", "who", "whom", "whose", "why"}
 _CONJUNCTIONS = {"and", "but", "or", "yet"}
+# fmt: off
 _PRONOUNS = {
-    "it's",
-    "that's",
-    "there's",
-    "he",
-    "she",
-    "we",
-    "they",
-    "you",
-    "his",
-    "her",
-    "our",
-    "their",
-    "my",
-    "your",
-    "if",
+    "it's", "that's", "there's", "he", "she", "we", "they", "you", "his", "her", "our", "their",
+    "my", "your", "if",
 }
-
-# A span of the sentence, and what replaces it.
-Edit = tuple[int, int, str]
+# fmt: on
 
 
 def aside_edits(sentence: str) -> list[tuple[str, Edit]]:
@@ -98,20 +85,21 @@ def opening(sentence: str, phrase: str) -> Edit | None:
         word.istitle() and word != "I" and not first[2].istitle() and wordnet.is_word(lower)
     )
     phrase = match_case(phrase, "A") if word[0].isupper() else _in_style(sentence, phrase)
-    return 0, len(word), f"{phrase}{_comma(sentence)}{lower if common else word}"
+    return Edit(0, len(word), f"{phrase}{_comma(sentence)}{lower if common else word}")
 
 
 def closing(sentence: str, phrase: str) -> Edit | None:
     if not (stop := re.search(r"(?<=\w)\s?[.!]?\s*\Z", sentence)):
         return None
-    return stop.start(), stop.start(), _comma(sentence) + _in_style(sentence, phrase)
+    return Edit(stop.start(), stop.start(), _comma(sentence) + _in_style(sentence, phrase))
 
 
 def intensifying(sentence: str, start: int, adverb: str) -> Edit:
     """The edit that puts `adverb` before the word at `start`, and mends `a` or `an`."""
     if article := re.search(r"\b(an?) \Z", sentence[:start], re.IGNORECASE):
-        return article.start(), start, f"{match_case(article_for(adverb), article[1])} {adverb} "
-    return start, start, f"{adverb} "
+        mended = match_case(article_for(adverb), article[1])
+        return Edit(article.start(), start, f"{mended} {adverb} ")
+    return Edit(start, start, f"{adverb} ")
 
 
 def _comma(sentence: str) -> str:

@@ -17,7 +17,7 @@ from textattack_ext.lexicon.polarity import valence
 from textattack_ext.models.masked_lm import MaskedLM, Prediction, Slot
 from textattack_ext.text.spelling import match_case, suits_article
 
-WORDNET, MASKED_LM, INTENSIFIER, ASIDE = "wordnet", "masked-lm", "intensifier", "aside"
+WORDNET, MASKED_LM = "wordnet", "masked-lm"
 
 
 class _Limits(NamedTuple):
@@ -81,11 +81,11 @@ def guarded_substitutes(
         for slot, sense, fit in zip(asked, senses, fits, strict=True)
         if sense and fit
     }
-    words = sorted({w for slot, own in proposals.items() for w in (slot.word.lower(), *own)})
+    words = sorted({w for slot, offers in proposals.items() for w in (slot.word.lower(), *offers)})
     vector = dict(zip(words, vectors(words), strict=True)) if words else {}
     found: dict[Slot, list[Substitute]] = {slot: [] for slot in slots}
-    for slot, own in proposals.items():
-        for new, (source, least) in own.items():
+    for slot, offers in proposals.items():
+        for new, (source, least) in offers.items():
             similarity = float(vector[slot.word.lower()] @ vector[new])
             if similarity >= least:
                 drift = (1 - similarity) * (_UNLISTED if source == MASKED_LM else 1)
@@ -100,12 +100,12 @@ def keeps_label(word: str, new: str) -> bool:
         return False
     if wordnet.are_opposed(word, new) or _negates(word, new) or _negates(new, word):
         return False
-    own, other = valence(word), valence(new)
-    if other is None:
+    before, after = valence(word), valence(new)
+    if after is None:
         return True
-    if own is None:
-        return abs(other) <= _MAX_VALENCE_SHIFT or new in wordnet.close_synonyms(word)
-    return own * other > 0 and abs(own - other) <= _MAX_VALENCE_SHIFT
+    if before is None:
+        return abs(after) <= _MAX_VALENCE_SHIFT or new in wordnet.close_synonyms(word)
+    return before * after > 0 and abs(before - after) <= _MAX_VALENCE_SHIFT
 
 
 def may_change(word: str) -> bool:
@@ -122,8 +122,8 @@ def _proposals(slot: Slot, sense: Prediction, fit: Prediction) -> dict[str, tupl
     word, likeliest = slot.word.lower(), sense.likeliest(_PROPOSALS_READ)
     tag = _tag_in_context(word, likeliest, fit.likeliest(_PROPOSALS_READ))
     related = {relative.word for relative in wordnet.relatives(word) if relative.tag == tag}
-    own_rank = fit.rank(word)
-    allowance = np.inf if own_rank is None else _FIT_ALLOWANCE * own_rank
+    word_rank = fit.rank(word)
+    allowance = np.inf if word_rank is None else _FIT_ALLOWANCE * word_rank
     found = {}
     for new in dict.fromkeys([*sorted(related), *likeliest]):
         if new == word or not new.islower():

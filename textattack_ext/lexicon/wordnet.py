@@ -18,8 +18,8 @@ from textattack_ext.models.masked_lm import MaskedLM, Slot
 from textattack_ext.plugin import corpora
 from textattack_ext.text.spelling import match_case, suits_article
 
-# The most strain that a synonym may have: its rank in the slot over its closeness to the word.
-MAX_STRAIN = 300.0
+# The most misfit that a synonym may have: its rank in the slot over its closeness to the word.
+MAX_MISFIT = 300.0
 # By how the two senses are related: a discount on closeness, and the worst rank allowed.
 _SAME, _SIMILAR, _NEARBY, _DISTANT = (1.0, 120), (0.5, 60), (0.5, 25), (0.5, 12)
 # A word that the model ranks this high fits the context even in a sense that is seldom used.
@@ -46,7 +46,7 @@ class Relative(NamedTuple):
 
 
 def synonyms_in_context(
-    slots: Sequence[Slot], language_model: MaskedLM, max_strain: float = MAX_STRAIN
+    slots: Sequence[Slot], language_model: MaskedLM, max_misfit: float = MAX_MISFIT
 ) -> list[list[str]]:
     """For each slot, the synonyms that fit it, best first and in the word's own case."""
     options = [
@@ -64,23 +64,23 @@ def synonyms_in_context(
     )
     synonyms: list[list[str]] = [[] for _ in slots]
     for index, slot_ranks in zip(asked, ranks, strict=True):
-        strains = _likeliest_reading(options[index], slot_ranks)
+        misfits = _likeliest_reading(options[index], slot_ranks)
         synonyms[index] = [
-            w for w in sorted(strains, key=strains.__getitem__) if strains[w] <= max_strain
+            w for w in sorted(misfits, key=misfits.__getitem__) if misfits[w] <= max_misfit
         ]
     return synonyms
 
 
 def _likeliest_reading(options: list[Relative], ranks: dict[str, int]) -> dict[str, float]:
-    """The strain of each relative under the one tag whose relatives fit the slot best."""
+    """The misfit of each relative under the one tag whose relatives fit the slot best."""
     by_tag: dict[str, dict[str, float]] = defaultdict(dict)
     for word, tag, closeness, max_rank in options:
         if ranks.get(word, math.inf) <= max_rank:
             floor = 0.1 if ranks[word] <= _RANK_THAT_SETTLES_IT else 0.0
-            strain = (ranks[word] + 1) / max(closeness, floor)
-            by_tag[tag][word] = min(strain, by_tag[tag].get(word, math.inf))
+            misfit = (ranks[word] + 1) / max(closeness, floor)
+            by_tag[tag][word] = min(misfit, by_tag[tag].get(word, math.inf))
     return max(
-        by_tag.values(), key=lambda strains: sum(1 / s for s in strains.values()), default={}
+        by_tag.values(), key=lambda misfits: sum(1 / s for s in misfits.values()), default={}
     )
 
 
@@ -125,10 +125,10 @@ def close_synonyms(word: str) -> frozenset[str]:
 
 def _keeps_polarity(word: str, relative: Relative) -> bool:
     """WordNet puts `terrific` beside `terrifying`, and `funny` beside `laughable` and `fishy`."""
-    own, other = valence(word) or 0.0, valence(relative.word)
+    rating, other = valence(word) or 0.0, valence(relative.word)
     if other is None:
-        return abs(own) < _POLAR or relative.closeness >= _CLOSE_ENOUGH_UNRATED
-    return own * other >= 0 and abs(own - other) <= _MAX_VALENCE_SHIFT
+        return abs(rating) < _POLAR or relative.closeness >= _CLOSE_ENOUGH_UNRATED
+    return rating * other >= 0 and abs(rating - other) <= _MAX_VALENCE_SHIFT
 
 
 def is_word(word: str) -> bool:
@@ -138,13 +138,13 @@ def is_word(word: str) -> bool:
 @functools.lru_cache(maxsize=2**15)
 def tags(word: str) -> tuple[str, ...]:
     """The Penn tags that a lower-case word can have."""
-    return tuple(dict.fromkeys(tag for _, own, _ in _readings(word) for tag in own))
+    return tuple(dict.fromkeys(tag for _, found, _ in _readings(word) for tag in found))
 
 
 @functools.lru_cache(maxsize=2**15)
 def is_measure(word: str) -> bool:
     """Whether the word's commonest sense is a number, a unit or a span of time."""
-    senses = [sense for _, _, own in _readings(word) for sense in own]
+    senses = [sense for _, _, found in _readings(word) for sense in found]
     synset = max(senses, key=_uses).synset()
     heads = {head.name() for head in synset.similar_tos()}
     return synset.lexname() in ("noun.quantity", "noun.time") or bool(heads & _NUMBERS)
@@ -158,11 +158,11 @@ def are_opposed(first: str, second: str) -> bool:
 @functools.lru_cache(maxsize=2**14)
 def _poles(word: str) -> tuple[frozenset[str], frozenset[str]]:
     """The word's senses with the broader ones that give them a direction, and their antonyms."""
-    own = {sense.synset() for _, _, senses in _readings(word) for sense in senses}
-    own |= {head for s in own if s.pos() == "s" for head in s.similar_tos()}
-    own |= {broader for s in own if s.pos() == "v" for broader in s.hypernyms()}
-    opposite = {a.synset() for s in own for lemma in s.lemmas() for a in lemma.antonyms()}
-    return frozenset(s.name() for s in own), frozenset(s.name() for s in opposite - own)
+    synsets = {sense.synset() for _, _, senses in _readings(word) for sense in senses}
+    synsets |= {head for s in synsets if s.pos() == "s" for head in s.similar_tos()}
+    synsets |= {broader for s in synsets if s.pos() == "v" for broader in s.hypernyms()}
+    opposite = {a.synset() for s in synsets for lemma in s.lemmas() for a in lemma.antonyms()}
+    return frozenset(s.name() for s in synsets), frozenset(s.name() for s in opposite - synsets)
 
 
 @functools.lru_cache(maxsize=2**14)
@@ -190,10 +190,12 @@ def same_root(first: str, second: str) -> bool:
 
 def _sense_mates(sense: Any, part: str) -> Iterator[tuple[str, float, tuple[float, int]]]:
     """Words of this sense or a related one, each with the share of its uses that have it."""
-    own = sense.synset()
-    if own.lexname() == "noun.quantity" or _NUMBERS & {head.name() for head in own.similar_tos()}:
+    synset = sense.synset()
+    if synset.lexname() == "noun.quantity" or _NUMBERS & {
+        head.name() for head in synset.similar_tos()
+    }:
         return
-    for relation, synsets in _related_senses(own):
+    for relation, synsets in _related_senses(synset):
         for name, share in _words_of(synsets, part):
             if name != sense.name():
                 yield name, share, relation
@@ -207,14 +209,19 @@ def _sense_mates(sense: Any, part: str) -> Iterator[tuple[str, float, tuple[floa
                     yield adverb, share, relation
 
 
-def _related_senses(own: Any) -> list[tuple[tuple[float, int], list[Any]]]:
+def _related_senses(synset: Any) -> list[tuple[tuple[float, int], list[Any]]]:
     """No path here crosses an antonym link, so an adjective keeps its polarity."""
-    heads = own.similar_tos() if own.pos() == "s" else [own]
+    heads = synset.similar_tos() if synset.pos() == "s" else [synset]
     siblings = [other for head in heads for other in head.similar_tos()]
-    nearby = own.also_sees() + own.hypernyms() + own.hyponyms() + siblings
+    nearby = synset.also_sees() + synset.hypernyms() + synset.hyponyms() + siblings
     kindred = [other for head in heads for other in head.also_sees()]
     distant = kindred + [other for head in kindred for other in head.similar_tos()]
-    return [(_SAME, [own]), (_SIMILAR, own.similar_tos()), (_NEARBY, nearby), (_DISTANT, distant)]
+    return [
+        (_SAME, [synset]),
+        (_SIMILAR, synset.similar_tos()),
+        (_NEARBY, nearby),
+        (_DISTANT, distant),
+    ]
 
 
 def _words_of(synsets: list[Any], part: str) -> Iterator[tuple[str, float]]:
@@ -230,9 +237,9 @@ def is_offensive(word: str) -> bool:
     if _UNMARKED_OBSCENITIES.search(word):
         return True
     senses = [sense for part in _PARTS_OF_SPEECH for sense in _senses(word, part)]
-    senses = senses or [sense for _, _, own in _readings(word) for sense in own]  # if inflected
+    senses = senses or [sense for _, _, found in _readings(word) for sense in found]  # if inflected
     usages = [{usage.name() for usage in sense.synset().usage_domains()} for sense in senses]
-    return 2 * sum(bool(_OFFENSIVE_USAGES & own) for own in usages) >= len(senses)
+    return 2 * sum(bool(_OFFENSIVE_USAGES & found) for found in usages) >= len(senses)
 
 
 def _readings(word: str) -> Iterator[tuple[str, list[str], list[Any]]]:

@@ -1,6 +1,8 @@
 """WordNet and the stop words for NLTK, copied from installed packages instead of downloaded."""
 
 import ast
+import atexit
+import functools
 import shutil
 import tempfile
 from importlib.metadata import distribution
@@ -13,11 +15,20 @@ def install() -> None:
     """Put both corpora on NLTK's path, after any that the user has."""
     import nltk
 
-    folder = cache_folder() / "nltk_data"
-    if not folder.is_dir():
-        _copy_corpora(folder)
-    if str(folder) not in nltk.data.path:
-        nltk.data.path.append(str(folder))
+    if (folder := str(_corpora_in(cache_folder()))) not in nltk.data.path:
+        nltk.data.path.append(folder)
+
+
+@functools.cache
+def _corpora_in(cache: Path) -> Path:
+    try:
+        if not (folder := cache / "nltk_data").is_dir():
+            _copy_corpora(folder)
+    except OSError:  # a container's cache is often read-only
+        scratch = tempfile.mkdtemp(prefix="textattack-ext-")
+        atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+        _copy_corpora(folder := Path(scratch) / "nltk_data")
+    return folder
 
 
 def _copy_corpora(folder: Path) -> None:

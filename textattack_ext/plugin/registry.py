@@ -1,14 +1,11 @@
 """Recipe names for TextAttack's command line."""
 
-import argparse
-import functools
 import importlib
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from textattack_ext.errors import InputError
+from textattack_ext.plugin import command
 
 BASELINES = {
     "shared-textfooler": "SharedTextFooler",
@@ -21,7 +18,12 @@ BASELINES = {
     "shared-lm-edit-beam": "SharedLMEditBeam",
     "shared-embedding-beam": "SharedEmbeddingBeam",
 }
-RECIPES = {"xai-greybox": "XaiGreybox", "rl-paraphrase": "RlParaphrase", **BASELINES}
+RECIPES = {
+    "xai-greybox": "XaiGreybox",
+    "rl-paraphrase": "RlParaphrase",
+    "stock-phrases": "StockPhrases",
+    **BASELINES,
+}
 
 
 class _LazyRecipes:
@@ -31,13 +33,6 @@ class _LazyRecipes:
         if name not in RECIPES.values():
             raise AttributeError(name)
         return getattr(importlib.import_module("textattack_ext.recipes"), name)
-
-
-class _NamesWithOptions(list[str]):
-    """Choices for argparse that accept `name^options`, which TextAttack itself parses."""
-
-    def __contains__(self, name: object) -> bool:
-        return super().__contains__(str(name).partition("^")[0])
 
 
 def add_recipes() -> None:
@@ -51,8 +46,7 @@ def add_recipes() -> None:
     attack_args.ATTACK_RECIPE_NAMES.update(
         {name: f"textattack.attack_recipes.ext.{recipe}" for name, recipe in RECIPES.items()}
     )
-    _accept_options(attack_args._CommandLineAttackArgs)
-    _wrap_attack_command(textattack)
+    command.extend()
 
 
 @contextmanager
@@ -65,37 +59,3 @@ def stock_device(name: str | None) -> Iterator[None]:
         yield
     finally:
         utils.device = before
-
-
-def _accept_options(arguments: Any) -> None:
-    add_parser_args = arguments._add_parser_args
-
-    def add_with_options(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
-        parser = add_parser_args(parser)
-        action = parser._option_string_actions["--recipe"]
-        action.choices = _NamesWithOptions(action.choices or ())
-        return parser
-
-    arguments._add_parser_args = staticmethod(add_with_options)
-
-
-def _wrap_attack_command(textattack: Any) -> None:
-    command = importlib.import_module("textattack.commands.attack_command").AttackCommand
-    stock_run = command.run
-
-    @functools.wraps(stock_run)
-    def run(self: Any, args: argparse.Namespace) -> None:
-        try:
-            if args.interactive and str(args.attack_recipe).partition("^")[0] in RECIPES:
-                # The stock command demands a data set here, and never reads it.
-                settings = textattack.CommandLineAttackArgs(**vars(args))
-                victim = textattack.ModelArgs._create_model_from_args(settings)
-                attack = settings._create_attack_from_args(settings, victim)
-                textattack.Attacker.attack_interactive(attack)
-            else:
-                stock_run(self, args)
-        except InputError as error:
-            print(f"Error: {error}", file=sys.stderr)
-            sys.exit(2)
-
-    command.run = run

@@ -12,6 +12,7 @@ from textattack_ext.recipes.baselines import (
     SharedTextFooler,
 )
 from textattack_ext.recipes.rl_paraphrase import RlParaphrase
+from textattack_ext.recipes.stock_phrases import StockPhrases
 from textattack_ext.recipes.xai_greybox import XaiGreybox
 
 __all__ = [
@@ -25,5 +26,6 @@ __all__ = [
     "SharedLMEditBeam",
     "SharedLMGenetic",
     "SharedTextFooler",
+    "StockPhrases",
     "XaiGreybox",
 ]

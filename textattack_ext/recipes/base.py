@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from textattack import Attack
 from textattack.attack_recipes import AttackRecipe
 from textattack.constraints import Constraint
 from textattack.constraints.pre_transformation import RepeatModification
+from textattack.goal_functions import UntargetedClassification
 from textattack.models.wrappers import ModelWrapper
 from textattack.search_methods import SearchMethod
 from textattack.transformations import Transformation
@@ -22,8 +24,14 @@ from textattack_ext.errors import InputError
 from textattack_ext.validity import Gates
 from textattack_ext.victims.surrogates import SurrogateSource
 
-# A vote needs three surrogates. As guides, a third costs more time than it finds faults.
-_GUIDES = 2
+Surrogates = SurrogateSource | Sequence[SurrogateSource]
+
+# By preset and mode, how many of the preset's surrogates serve. A vote needs three. As guides, a
+# third costs more time than it finds faults.
+_SURROGATES_USED = {("default", "default"): 2}
+# By mode, for classes that those do not know. A zero-shot model is too often wrong for a search
+# that obeys its vote.
+_FALLBACKS = {"default": ZERO_SHOT_SURROGATE, "paper": None}
 
 
 class SharedOptions:
@@ -36,6 +44,11 @@ class SharedOptions:
         protect: str | Sequence[str] | None = None,
         seed: int | None = None,
         gates: Gates | None = None,
+        classes: Sequence[str] | None = None,
+        source_class: str | int | None = None,
+        target_class: str | int | None = None,
+        answers: str | None = None,
+        timeout: float | None = None,
         **changes: Any,
     ) -> None:
         settings = gate_settings(preset, **changes)
@@ -43,28 +56,35 @@ class SharedOptions:
             raise InputError(f"{min(changes)} cannot change gates that are already loaded.")
         self.preset, self.protect, self.seed = preset, protect, seed
         self.gates = gates or settings
+        self.constraints = (gates.settings if gates else settings).constraints
+        self._goal_options: dict[str, Any] = {
+            "classes": classes,
+            "source_class": source_class,
+            "target_class": target_class,
+            "answers": answers,
+            "timeout": timeout,
+        }
 
+    def victim_goal(self, victim: ModelWrapper, **stock: Any) -> components.VictimGoal:
+        return components.VictimGoal(victim, **self._goal_options, **stock)
 
-def surrogate_goal(
-    victim: ModelWrapper,
-    surrogates: SurrogateSource | Sequence[SurrogateSource] | None,
-    classes: Sequence[str] | None,
-    preset: str,
-    mode: str,
-) -> components.SurrogateEnsembleGoal:
-    """Without `surrogates`, the preset's; for other classes than theirs, a zero-shot one."""
-    fallback = None
-    if surrogates is None and mode == "paper":
-        # A zero-shot model is too often wrong for a search that obeys its vote.
-        surrogates = SURROGATE_PRESETS[preset]
-    elif surrogates is None:
-        surrogates = SURROGATE_PRESETS[preset][: None if preset == "paper" else _GUIDES]
-        fallback = ZERO_SHOT_SURROGATE
-    elif isinstance(surrogates, str) or not isinstance(surrogates, Sequence):
-        surrogates = [surrogates]
-    return components.SurrogateEnsembleGoal(
-        victim, surrogates, classes=classes, fallback=fallback, query_budget=DEFAULT_QUERY_BUDGET
-    )
+    def surrogate_goal(
+        self, victim: ModelWrapper, surrogates: Surrogates | None, mode: str
+    ) -> components.SurrogateEnsembleGoal:
+        """Without `surrogates`, the preset's; for other classes than theirs, a zero-shot one."""
+        fallback = None
+        if surrogates is None:
+            surrogates = SURROGATE_PRESETS[self.preset][: _SURROGATES_USED.get((self.preset, mode))]
+            fallback = _FALLBACKS[mode]
+        elif isinstance(surrogates, str) or not isinstance(surrogates, Sequence):
+            surrogates = [surrogates]
+        return components.SurrogateEnsembleGoal(
+            victim,
+            surrogates,
+            fallback=fallback,
+            query_budget=DEFAULT_QUERY_BUDGET,
+            **self._goal_options,
+        )
 
 
 class SharedRecipe(components.CheckedAttack, AttackRecipe):
@@ -75,10 +95,10 @@ class SharedRecipe(components.CheckedAttack, AttackRecipe):
         transformation: Transformation,
         search: SearchMethod,
         options: SharedOptions,
-        own_constraints: Sequence[Constraint] = (),
+        extra_constraints: Sequence[Constraint] = (),
     ) -> components.CheckedAttack:
         constraints = [
-            *own_constraints,
+            *extra_constraints,
             components.SharedConstraints(options.gates),
             components.ColumnModification(options.protect),
             components.VictimWindowModification(goal.model),
@@ -90,3 +110,30 @@ class SharedRecipe(components.CheckedAttack, AttackRecipe):
                 components.WholeWordModification(),
             ]
         return cls(goal, constraints, transformation, search, seed=options.seed)
+
+
+def directed(
+    attack: Attack, source_class: str | int | None = None, target_class: str | int | None = None
+) -> Attack:
+    """Any classification attack, stock ones included, from one class or towards one."""
+    goal = attack.goal_function
+    if isinstance(goal, components.VictimGoal):
+        goal.direct(
+            goal.source_class if source_class is None else source_class,
+            goal.target_class if target_class is None else target_class,
+        )
+        return attack
+    if type(goal) is not UntargetedClassification:
+        raise InputError(
+            "--source-class and --target-class need an attack whose goal is untargeted "
+            f"classification, and this one's is {type(goal).__name__}. Leave them out."
+        )
+    goal = components.VictimGoal(
+        goal.model,
+        source_class=source_class,
+        target_class=target_class,
+        query_budget=goal.query_budget,
+        model_batch_size=goal.batch_size,
+    )
+    constraints = attack.constraints + attack.pre_transformation_constraints
+    return Attack(goal, constraints, attack.transformation, attack.search_method)

@@ -33,7 +33,7 @@ class _EmbeddingBaseline(_Baseline):
         options = SharedOptions(**shared)
         count = cls.max_candidates if max_candidates is None else max_candidates
         swaps = components.WordSwapNeighbours(synonyms, max_candidates=count)
-        return cls.assemble(components.VictimGoal(model_wrapper), swaps, cls.search(), options)
+        return cls.assemble(options.victim_goal(model_wrapper), swaps, cls.search(), options)
 
 
 class _LanguageModelBaseline(_Baseline):
@@ -56,7 +56,7 @@ class _LanguageModelBaseline(_Baseline):
                 components.WordEditMaskedLM(e, masked_lm, max_candidates=count) for e in cls.edits
             ]
             changes = CompositeTransformation([changes, *edits])
-        return cls.assemble(components.VictimGoal(model_wrapper), changes, cls.search(), options)
+        return cls.assemble(options.victim_goal(model_wrapper), changes, cls.search(), options)
 
 
 class SharedTextFooler(_EmbeddingBaseline):

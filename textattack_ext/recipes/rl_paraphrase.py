@@ -1,6 +1,5 @@
 """A Constraint-Enforcing Reward for Adversarial Attacks on Text Classifiers."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from textattack.models.wrappers import ModelWrapper
@@ -10,10 +9,10 @@ from textattack_ext import components
 from textattack_ext.config import BUNDLED_POLICY, DEFAULT_QUERY_BUDGET, MODES, PAPER_POLICY
 from textattack_ext.errors import InputError, require_choice
 from textattack_ext.models.paraphraser import Paraphraser
-from textattack_ext.recipes.base import SharedOptions, SharedRecipe, surrogate_goal
-from textattack_ext.victims.surrogates import SurrogateSource
+from textattack_ext.recipes.base import SharedOptions, SharedRecipe, Surrogates
 
-_PAPER_MAX_TOKENS = 48
+# By preset: the policy, and the most tokens that it may write.
+_POLICIES = {"default": (BUNDLED_POLICY, None), "paper": (PAPER_POLICY, 48)}
 
 
 class RlParaphrase(SharedRecipe):
@@ -30,36 +29,35 @@ class RlParaphrase(SharedRecipe):
         candidates: int = 48,
         rounds: int = 1,
         feedback: bool | None = None,
-        surrogates: str | Sequence[SurrogateSource] | None = None,
-        classes: Sequence[str] | None = None,
+        surrogates: Surrogates | None = None,
         keep_all: bool = False,
         guard: bool | None = None,
         precision: str | None = None,
         **shared: Any,
     ) -> components.CheckedAttack:
         options = SharedOptions(**shared)
-        mode, as_published = mode or options.preset, options.preset == "paper"
-        require_choice("mode", mode, MODES)
+        require_choice("mode", mode := mode or options.preset, MODES)
         if mode == "paper" and (rounds != 1 or feedback):
             raise InputError(
                 "mode='paper' has one round, in the decoder's order; leave out rounds and feedback."
             )
-        feedback = mode != "paper" if feedback is None else feedback
+        feedback = mode == "default" if feedback is None else feedback
+        guard = options.constraints == "default" if guard is None else guard
+        preset_policy, max_tokens = _POLICIES[options.preset]
 
+        search = components.GenerativeSearch(rounds=rounds, keep_all=keep_all, feedback=feedback)
         paraphrase = components.SentenceParaphrase(
-            policy or (PAPER_POLICY if as_published else BUNDLED_POLICY),
+            policy or preset_policy,
             decoder=decoder,
             candidates=candidates,
-            max_tokens=_PAPER_MAX_TOKENS if as_published else None,
+            max_tokens=max_tokens,
             precision=precision,
         )
         logger.info(paraphrase.note)
-        search = components.GenerativeSearch(rounds=rounds, keep_all=keep_all, feedback=feedback)
         goal = (
-            surrogate_goal(model_wrapper, surrogates, classes, options.preset, mode)
+            options.surrogate_goal(model_wrapper, surrogates, mode)
             if feedback
-            else components.VictimGoal(model_wrapper, query_budget=DEFAULT_QUERY_BUDGET)
+            else options.victim_goal(model_wrapper, query_budget=DEFAULT_QUERY_BUDGET)
         )
-        guarded = mode != "paper" if guard is None else guard
-        own = [components.RewriteGuard()] if guarded else []
-        return cls.assemble(goal, paraphrase, search, options, own)
+        guards = [components.RewriteGuard()] if guard else []
+        return cls.assemble(goal, paraphrase, search, options, guards)

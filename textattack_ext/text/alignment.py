@@ -10,9 +10,7 @@ from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from textattack_ext.errors import InputError
 from textattack_ext.text.sentences import sentence_spans, trailing_breaks
-
-_WORD = re.compile(r"\w+(?:[-'’]\w+)*|\S")
-_TOKEN = re.compile(r"\w+|\S")
+from textattack_ext.text.words import TOKEN, WORD
 
 
 def align_words(original: Sequence[str], candidate: Sequence[str]) -> list[int]:
@@ -26,15 +24,12 @@ def align_words(original: Sequence[str], candidate: Sequence[str]) -> list[int]:
 
 def word_edit_distance(original: str, candidate: str) -> int:
     """Words and punctuation marks inserted, deleted or replaced."""
-    return Levenshtein.distance(_WORD.findall(original), _WORD.findall(candidate))
+    return Levenshtein.distance(TOKEN.findall(original), TOKEN.findall(candidate))
 
 
 def word_changes(original: str, candidate: str) -> list[tuple[str, str]]:
     """Each run of words that changed, and what replaced it, in lower case and without marks."""
-    old, new = (
-        [word for word in _WORD.findall(text.lower()) if word[0].isalnum()]
-        for text in (original, candidate)
-    )
+    old, new = WORD.findall(original.lower()), WORD.findall(candidate.lower())
     # The matcher's time grows with the square of the length.
     start = Prefix.similarity(old, new)
     end = Postfix.similarity(old[start:], new[start:])
@@ -86,7 +81,7 @@ def _carry_over(cuts: list[int], original: str, candidate: str) -> list[list[int
         and _after_stops(candidate, own_cuts)
     ):
         return [own_cuts]
-    old, new = list(_TOKEN.finditer(original)), list(_TOKEN.finditer(candidate))
+    old, new = list(TOKEN.finditer(original)), list(TOKEN.finditer(candidate))
     # How many candidate tokens the first n original ones account for. Words put in at a
     # boundary thus go to the sentence that follows it.
     consumed = [0]

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-Span = tuple[int, int]
+from textattack_ext.text.edits import Span
 
 # Longer runs are cut, so that a gate always reads the whole of what it judges.
 MAX_SENTENCE_CHARACTERS = 600

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 
 from textattack_ext.components.goals import SurrogateEnsembleGoal, Vote
-from textattack_ext.components.text import Edit, ExactText
-from textattack_ext.text.sentences import Span
+from textattack_ext.components.text import LONG_TEXT_WORDS, ExactText
+from textattack_ext.text.edits import Edit, Span
 
-# A text up to the first length is read whole; of a longer one, a passage up to the second.
-LONG_TEXT_WORDS, _PASSAGE_WORDS = 80, 45
+_PASSAGE_WORDS = 45
 
 
 class Passage:
@@ -38,7 +37,7 @@ class Passage:
                 break
             chosen.add(span)
         self._omissions = [
-            (span, "")
+            Edit(*span, "")
             for span in text.sentences
             if span not in chosen and any(a <= span[0] < b for a, b in fields)
         ]
@@ -50,4 +49,4 @@ class Passage:
 
 def _all_but(span: Span, fields: list[Span]) -> list[Edit]:
     start, end = next(field for field in fields if field[0] <= span[0] < field[1])
-    return [((start, span[0]), ""), ((span[1], end), "")]
+    return [Edit(start, span[0], ""), Edit(span[1], end, "")]

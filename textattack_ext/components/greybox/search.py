@@ -1,28 +1,42 @@
 """The second paper's attack: rank words by an explainer, swap them, let surrogates vote."""
 
+from collections.abc import Sequence
+
+import numpy as np
 from textattack.goal_function_results import GoalFunctionResult
 from textattack.search_methods import SearchMethod
 from textattack.shared.validators import transformation_consists_of_word_swaps
 from textattack.transformations import Transformation
 
-from textattack_ext.components.greybox.run import GreyBoxRun
+from textattack_ext.components.greybox.feedback import Feedback
+from textattack_ext.components.greybox.passage import Passage
+from textattack_ext.components.greybox.swap_space import SwapSpace
+from textattack_ext.components.greybox.transformations import WordSwapLookalike
+from textattack_ext.components.greybox.vote import Votes, by_weight, vote_and_transfer
 from textattack_ext.components.queries import VictimQueries
 from textattack_ext.config import MODES
 from textattack_ext.errors import require_choice, require_count
 from textattack_ext.explain import Explainer, Lime
+from textattack_ext.lexicon.polarity import STRONGEST_VALENCE, valence
 
-_HOMOGLYPH_SHARE = 1 / 4
+# The most of the budget that goes to an explainer that runs on the victim, and to homoglyphs.
+_EXPLAINER_SHARE = _HOMOGLYPH_SHARE = 1 / 4
 # A long text may have more swaps: one in so many words.
 _MAX_SWAPS, _WORDS_A_SWAP = 6, 8
+# The default mode looks up this many words, or one for every two queries if that is more.
+_FEWEST_WORDS = 16
+# The memory of `EditEffects` grows with the square of this.
+_MOST_SWAPS = 1500
+# Single swaps that neural surrogates score in the default mode.
+_SINGLES_SCORED = 16
 
 
 class GreyBoxSearch(SearchMethod):
     """Ranks words by an explainer, and swaps up to `max_swaps` of them.
 
     The default mode starts from the surrogates' view, and learns from each answer of the victim.
-    With `asides` it may also add one stock phrase. `mode="paper"` sends only what carries the
-    vote, and learns nothing. Under a goal function without surrogates, the explainer runs on the
-    victim, and its samples count as queries.
+    `mode="paper"` sends only what carries the vote, and learns nothing. Under a goal function
+    without surrogates, the explainer runs on the victim, and its samples count as queries.
     """
 
     works_without_scores = True
@@ -33,7 +47,6 @@ class GreyBoxSearch(SearchMethod):
         *,
         mode: str = "default",
         max_swaps: int | None = None,
-        asides: bool = False,
         homoglyphs: bool = False,
     ) -> None:
         require_choice("mode", mode, MODES)
@@ -42,24 +55,101 @@ class GreyBoxSearch(SearchMethod):
         self.explainer = explainer or Lime()
         self.mode = mode
         self.max_swaps = max_swaps
-        self.asides = asides
         self.homoglyphs = homoglyphs
 
     def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
-        queries = VictimQueries(self.goal_function, initial_result)
+        goal, paper = self.goal_function, self.mode == "paper"
+        queries = VictimQueries(goal, initial_result)
+        text = queries.original
+        space = SwapSpace(self, text)
+        surrogates = getattr(goal, "surrogates", ())
+        votes = None
+        if surrogates:
+            votes = Votes(Passage(goal, text, space.positions, whole=paper), space)
         if self.homoglyphs:
             queries.reserved = max(1, int(queries.left * _HOMOGLYPH_SHARE))
-        run = GreyBoxRun(self, queries, paper=self.mode == "paper")
-        run.rank_words(self.explainer)
-        if run.has_surrogates and self.mode == "paper":
-            run.vote_and_transfer(self.max_swaps or _MAX_SWAPS)
+
+        weights = self._word_weights(queries, space, votes)
+        if paper and votes is not None:
+            limit = self.max_swaps or _MAX_SWAPS
+            vote_and_transfer(queries, space, votes, by_weight(weights), limit)
         else:
-            by_length = queries.original.num_words // _WORDS_A_SWAP
-            run.follow_victim(self.max_swaps or max(_MAX_SWAPS, by_length), asides=self.asides)
+            self._follow_victim(queries, space, votes, weights)
         if self.homoglyphs:
             queries.reserved = 0
-            run.add_homoglyphs()
-        return queries.conclude(**run.details())
+            self._add_homoglyphs(queries, weights)
+
+        return queries.conclude(
+            swaps=space.describe(queries.final.attacked_text),
+            word_weights=[(index, text.words[index], weight) for index, weight in weights.items()],
+            votes={text.input_after(space.edits(s)): vote for s, vote in (votes or {}).items()},
+            original_vote=None if votes is None else votes.original,
+            surrogates=[surrogate.name for surrogate in surrogates],
+            surrogate_queries=getattr(goal, "surrogate_queries", 0),
+        )
+
+    def _word_weights(
+        self, queries: VictimQueries, space: SwapSpace, votes: Votes | None
+    ) -> dict[int, float]:
+        """The explainer's weight for each word, on the surrogates or else on the victim."""
+        words = space.positions if votes is None else votes.passage.words
+
+        def score(deletions: Sequence[frozenset[int]]) -> np.ndarray:
+            edits = [queries.original.deletions(words[i] for i in gone) for gone in deletions]
+            if votes is None:
+                return queries.score_deletions(edits)
+            answers = votes.passage.vote(edits)
+            if self.mode == "paper":
+                return np.array([np.mean([*v.true_class_probability.values()]) for v in answers])
+            return np.array([vote.support for vote in answers])
+
+        # A bare label hardly ever moves when a word goes, so samples would teach nothing.
+        share = 0 if queries.labels_only else _EXPLAINER_SHARE
+        limit = int(queries.left * share) if votes is None else None
+        seed = np.random.randint(2**31)
+        weights = self.explainer(len(words), score, max_samples=limit, seed=seed)
+        return dict(zip(words, map(float, weights), strict=True))
+
+    def _follow_victim(
+        self,
+        queries: VictimQueries,
+        space: SwapSpace,
+        votes: Votes | None,
+        weights: dict[int, float],
+    ) -> None:
+        """Start from the surrogates' view of single swaps, and go on from the victim's answers."""
+        largest = max(map(abs, weights.values()), default=0)
+        # From -1 to 1. A word that the explainer did not read is judged by its polarity.
+        importance = {
+            position: weights[position] / largest
+            if largest and position in weights
+            else abs(valence(space.word_at(position)) or 0) / STRONGEST_VALENCE
+            for position in space.positions
+        }
+        words = by_weight(importance)[: max(_FEWEST_WORDS, queries.left // 2)]
+        if not (swaps := space.swaps_at(words)[:_MOST_SWAPS]):
+            return
+        gains = np.zeros((len(swaps), 0))
+        if votes is not None:
+            cheap = all(surrogate.is_cheap for surrogate in self.goal_function.surrogates)
+            votes.ranked_singles(swaps, len(swaps) if cheap else _SINGLES_SCORED)
+            gains = votes.gains(swaps)
+        limit = self.max_swaps or max(_MAX_SWAPS, queries.original.num_words // _WORDS_A_SWAP)
+        Feedback(queries, space, swaps, importance, gains).run(limit)
+
+    def _add_homoglyphs(self, queries: VictimQueries, weights: dict[int, float]) -> None:
+        """The paper's §6-A: when swaps fail, disguise letters of the most important words."""
+        lookalike = WordSwapLookalike()
+        for index in sorted(weights, key=lambda index: -weights[index])[: 2 * queries.left]:
+            if queries.over:
+                return
+            current = queries.best.attacked_text
+            moved = int(current.attack_attrs["original_index_map"][index])
+            disguised = lookalike(current, indices_to_modify=[moved] if moved >= 0 else [])
+            for text in self.filter_transformations(disguised, current, queries.original)[:2]:
+                text.attack_attrs["homoglyphs"] = True
+                if not queries.over:
+                    queries.submit(text)
 
     def check_transformation_compatibility(self, transformation: Transformation) -> bool:
         return bool(transformation_consists_of_word_swaps(transformation))
@@ -69,4 +159,4 @@ class GreyBoxSearch(SearchMethod):
         return True
 
     def extra_repr_keys(self) -> list[str]:
-        return ["explainer", "mode", "max_swaps", "asides", "homoglyphs"]
+        return ["explainer", "mode", "max_swaps", "homoglyphs"]

@@ -1,4 +1,4 @@
-"""Sets of small edits to one text, gated only when a search is about to use them."""
+"""Sets of word swaps in one text, gated only when a search is about to use them."""
 
 import math
 from collections.abc import Sequence
@@ -7,37 +7,30 @@ from typing import Any, NamedTuple
 from textattack.search_methods import SearchMethod
 
 from textattack_ext.components.constraints import SharedConstraints
-from textattack_ext.components.text import Edit, ExactText
-from textattack_ext.lexicon import phrases
-from textattack_ext.lexicon.substitutes import ASIDE
-from textattack_ext.text.sentences import Span, trailing_breaks
+from textattack_ext.components.text import ExactText
+from textattack_ext.plugin.internals import attack_of, unchecked_candidates
+from textattack_ext.text.edits import Edit, Span
 
 
 class Swap(NamedTuple):
-    span: Span
-    # What takes the span's place.
-    text: str
-    # The word that it replaces or stands beside.
+    edit: Edit
+    # The index of the word that it replaces.
     position: int
     source: str
-    # The word or phrase that the text gains.
-    novelty: str
     # From 0 to 1: how far it takes the meaning, where the transformation says.
     drift: float = 0.0
 
     @property
-    def growth(self) -> int:
-        return len(self.text) - (self.span[1] - self.span[0])
+    def new_word(self) -> str:
+        return self.edit.text.lower()
 
 
 Swaps = frozenset[Swap]
-_ASIDE_DRIFT = 0.3
 
 
 class SwapSpace:
     def __init__(self, search: SearchMethod, original: ExactText) -> None:
-        # The search's own `get_transformations` gates every candidate, which is most of the cost.
-        self._attack = search.get_transformations.__self__
+        self._search, self._attack = search, attack_of(search)
         self._original = original
         self._shared = [c for c in self._attack.constraints if isinstance(c, SharedConstraints)]
         self._others = [c for c in self._attack.constraints if c not in self._shared]
@@ -53,31 +46,11 @@ class SwapSpace:
     def swaps_at(self, positions: list[int]) -> list[Swap]:
         """The transformation's swaps of one word, in the order of `positions`, then its own."""
         found = {}
-        for text in self._attack.transformation(
-            self._original,
-            pre_transformation_constraints=self._attack.pre_transformation_constraints,
-            indices_to_modify=positions,
-        ):
+        for text in unchecked_candidates(self._search, self._original, indices_to_modify=positions):
             if swap := self._swap_in(text):
                 found[swap] = text.attack_attrs["last_transformation"]
         self._makers |= found
         return sorted(found, key=lambda swap: positions.index(swap.position))
-
-    def asides_near(self, position: int) -> list[Swap]:
-        """Each stock phrase, at either end of the sentence that holds this word."""
-        if self._others:
-            return []  # stock constraints compare word for word, and fail on an added one
-        start, end = self._sentences[position]
-        sentence = self._original.text[start:end]
-        words = self._original.words_in((start, end))
-        asides = [
-            Swap((start + a, start + b), text, words[-1 if a else 0], ASIDE, phrase, _ASIDE_DRIFT)
-            for phrase, (a, b, text) in phrases.aside_edits(
-                sentence.removesuffix(trailing_breaks(sentence))
-            )
-            if phrase.lower() not in sentence.lower()
-        ]
-        return [aside for aside in asides if aside.growth <= self.max_growth]
 
     def valid(self, candidates: Sequence[Swaps]) -> list[Swaps]:
         """Those that all of the attack's constraints allow, in the same order."""
@@ -104,7 +77,7 @@ class SwapSpace:
         return self._original.edited(self.edits(swaps))
 
     def edits(self, swaps: Swaps) -> list[Edit]:
-        return [(swap.span, swap.text) for swap in swaps]
+        return [swap.edit for swap in swaps]
 
     def word_at(self, position: int) -> str:
         return self._original.words[position].lower()
@@ -116,26 +89,20 @@ class SwapSpace:
         """The swaps that made a valid text, each with its source."""
         while text.attack_attrs.get("homoglyphs"):
             text = text.attack_attrs["previous_attacked_text"]
-        swaps = next((swaps for swaps, own in self._texts.items() if own == text), ())
-        return [
-            {"old": self._original.text[slice(*s.span)], "new": s.text, "source": s.source}
-            for s in sorted(swaps)
-        ]
+        swaps = next((swaps for swaps, made in self._texts.items() if made == text), ())
+        return [self._original.describe(swap.edit, swap.source) for swap in sorted(swaps)]
 
     def _swap_in(self, text: ExactText) -> Swap | None:
         spans = self._original.word_spans
         if substitute := text.attack_attrs.get("substitute"):
             position, (word, source, drift) = text.attack_attrs["swapped_index"], substitute
-            return Swap(spans[position], word, position, source, word.split()[0].lower(), drift)
+            return Swap(Edit(*spans[position], word), position, source, drift)
         changed = text.all_words_diff(self._original)
         if text.num_words != self._original.num_words or len(changed) != 1:
             return None
-        word, maker = (
-            text.words[position := changed.pop()],
-            text.attack_attrs["last_transformation"],
-        )
+        position, maker = changed.pop(), text.attack_attrs["last_transformation"]
         source = getattr(maker, "source", type(maker).__name__)
-        return Swap(spans[position], word, position, source, word.lower())
+        return Swap(Edit(*spans[position], text.words[position]), position, source)
 
     def _each_passes(self, swaps: Swaps) -> bool:
         """A stock constraint sees only the last step, so it must also see each swap alone."""
@@ -148,9 +115,9 @@ class SwapSpace:
         first = min(swaps)
         parent = self._original.edited(self.edits(swaps - {first}))
         changeable = self._attack.get_indices_to_order(parent)[1]
-        if first.source != ASIDE and first.position not in changeable:
+        if first.position not in changeable:
             return None
-        text = parent.edited(self.edits(frozenset([first])))
+        text = parent.edited([first.edit])
         maker = self._makers.get(first, self._attack.transformation)
         text.attack_attrs["last_transformation"] = maker
         return parent, text

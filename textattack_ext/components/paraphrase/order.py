@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from textattack_ext.components.edit_effects import EditEffects, Traits
-from textattack_ext.components.greybox.passage import LONG_TEXT_WORDS
+from textattack_ext.components.edit_effects import EditEffects, Features
 from textattack_ext.components.queries import VictimQueries, true_class_log_odds
-from textattack_ext.components.text import ExactText
+from textattack_ext.components.text import LONG_TEXT_WORDS, ExactText
 from textattack_ext.data import Text
 from textattack_ext.text.alignment import changed_fields, word_changes
 
@@ -17,7 +16,7 @@ _CHANGE, _REST = 0.8, 0.25
 # The decoder's first choice is expected to do this much more than its last.
 _HEAD_START = 0.5
 # An untried kind of rewrite gets the benefit of this many standard deviations.
-_OPTIMISM = 1.0
+_EXPLORATION = 1.0
 _GATED_AT_A_TIME = 4
 
 
@@ -28,18 +27,20 @@ def likeliest_first(
     passing: Callable[[list[ExactText]], list[ExactText]],
 ) -> Iterator[ExactText]:
     """The best text's rewrites that pass. The caller sends each before taking the next."""
-    current, gap = ExactText.of(queries.best.attacked_text), true_class_log_odds(queries.best)
+    current, margin = ExactText.of(queries.best.attacked_text), true_class_log_odds(queries.best)
     changes = [(text, word_changes(current.text, text.text)) for text in candidates]
-    changes = [(text, own) for text, own in changes if not _repeats_a_phrase(current, own)]
+    changes = [
+        (text, changed) for text, changed in changes if not _repeats_a_phrase(current, changed)
+    ]
     if not (candidates := [text for text, _ in changes]):
         return
-    traits = [_traits(text, own) for text, own in changes]
-    hunches = np.linspace(2 * _HEAD_START, _HEAD_START, len(candidates))
-    belief = EditEffects(traits, _opinions(goal, current, candidates), hunches, gap)
+    features = [_features(text, changed) for text, changed in changes]
+    prior_mean = np.linspace(2 * _HEAD_START, _HEAD_START, len(candidates))
+    effects = EditEffects(features, _surrogate_gains(goal, current, candidates), prior_mean, margin)
     waiting = list(range(len(candidates)))
     valid: dict[int, bool] = {}
     while waiting and queries.left:
-        promise = belief.expected + _OPTIMISM * belief.uncertainty
+        promise = effects.expected + _EXPLORATION * effects.uncertainty
         waiting.sort(key=lambda row: -promise[row])
         if waiting[0] not in valid:
             some = [row for row in waiting if row not in valid][:_GATED_AT_A_TIME]
@@ -50,9 +51,9 @@ def likeliest_first(
             gain = (
                 0.0
                 if queries.labels_only
-                else gap - true_class_log_odds(queries.score_unchecked(candidates[row]))
+                else margin - true_class_log_odds(queries.score_unchecked(candidates[row]))
             )
-            belief.observe([row], gain)
+            effects.observe([row], gain)
 
 
 def _repeats_a_phrase(current: ExactText, changes: list[tuple[str, str]]) -> bool:
@@ -61,11 +62,11 @@ def _repeats_a_phrase(current: ExactText, changes: list[tuple[str, str]]) -> boo
     return any(" " in phrase and phrase in current.text.lower() for phrase in added)
 
 
-def _traits(candidate: ExactText, changes: list[tuple[str, str]]) -> Traits:
+def _features(candidate: ExactText, changes: list[tuple[str, str]]) -> Features:
     return {candidate.text: _REST} | dict.fromkeys(changes, _CHANGE)
 
 
-def _opinions(goal: Any, current: ExactText, candidates: list[ExactText]) -> np.ndarray:
+def _surrogate_gains(goal: Any, current: ExactText, candidates: list[ExactText]) -> np.ndarray:
     """How far each rewrite lowers each surrogate's support. Of a long text they read the change."""
     if not getattr(goal, "surrogates", ()):
         return np.zeros((len(candidates), 0))

@@ -12,6 +12,8 @@ from textattack_ext.components.queries import VictimQueries
 from textattack_ext.components.text import ExactText
 from textattack_ext.errors import require_count
 from textattack_ext.explain import LeaveOneOut
+from textattack_ext.plugin.internals import attack_of, unchecked_candidates
+from textattack_ext.text.edits import Edit
 
 # At most this share of the budget goes to finding the important sentences.
 _RANKING_SHARE = 1 / 3
@@ -68,16 +70,10 @@ class GenerativeSearch(SearchMethod):
         self, queries: VictimQueries, original_words: list[int]
     ) -> Iterator[ExactText]:
         """The gates cost most, so they run only as far as the search."""
-        attack, current = (
-            self.get_transformations.__self__,
-            ExactText.of(queries.best.attacked_text),
-        )
+        current = ExactText.of(queries.best.attacked_text)
         moved = current.attack_attrs["original_index_map"]
-        candidates = attack.transformation(
-            current,
-            pre_transformation_constraints=attack.pre_transformation_constraints,
-            indices_to_modify=[int(moved[index]) for index in original_words if moved[index] >= 0],
-        )
+        indices = [int(moved[index]) for index in original_words if moved[index] >= 0]
+        candidates = unchecked_candidates(self, current, indices_to_modify=indices)
         candidates.sort(key=lambda candidate: candidate.attack_attrs.get("rank", 0))
 
         def passing(some: list[ExactText]) -> list[ExactText]:
@@ -85,7 +81,7 @@ class GenerativeSearch(SearchMethod):
             return [ExactText.of(candidate) for candidate in some if candidate in valid]
 
         if self.feedback:
-            for guard in (c for c in attack.constraints if isinstance(c, RewriteGuard)):
+            for guard in (c for c in attack_of(self).constraints if isinstance(c, RewriteGuard)):
                 candidates = guard.call_many(candidates, queries.original)
             yield from likeliest_first(self.goal_function, queries, candidates, passing)
         else:
@@ -100,7 +96,7 @@ class GenerativeSearch(SearchMethod):
 
         def score(deletions: Sequence[frozenset[int]]) -> np.ndarray:
             return queries.score_deletions(
-                [[(spans[index], "") for index in gone] for gone in deletions]
+                [[Edit(*spans[index], "") for index in gone] for gone in deletions]
             )
 
         if len(spans) > 1 and (samples := int(queries.left * _RANKING_SHARE)) > 1:

@@ -11,6 +11,7 @@ from textattack_ext.components.text import ExactText
 from textattack_ext.config import BASE_POLICY, BUNDLED_POLICY, DECODERS, PRECISIONS
 from textattack_ext.errors import require_choice, require_count
 from textattack_ext.models.paraphraser import Paraphraser
+from textattack_ext.text.edits import Edit
 
 
 class SentenceParaphrase(Transformation):
@@ -62,7 +63,7 @@ class SentenceParaphrase(Transformation):
                 seed=np.random.randint(2**31),
             )
             for rank, rewrite in enumerate(rewrites):
-                candidate = text.edited([((start, end), rewrite)])
+                candidate = text.edited([Edit(start, end, rewrite)])
                 candidate.attack_attrs["rank"] = rank
                 if candidate.words:
                     _mark_a_position(candidate, text.words_in((start, end)).start)

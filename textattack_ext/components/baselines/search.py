@@ -1,10 +1,8 @@
 """TextAttack's own searches, without the work that the budget would discard."""
 
 import math
-from functools import partial
 from typing import Any
 
-from textattack import Attack
 from textattack.goal_function_results import GoalFunctionResult
 from textattack.search_methods import (
     BeamSearch,
@@ -13,6 +11,8 @@ from textattack.search_methods import (
     PopulationMember,
 )
 from textattack.shared import AttackedText
+
+from textattack_ext.plugin.internals import candidates_from, unchecked_candidates
 
 _WORDS_ALWAYS_SEARCHED = 40
 _FEWEST_GATED = 4
@@ -27,21 +27,15 @@ class BoundedWordSwapWIR(GreedyWordSwapWIR):
     def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
         budget = self.goal_function.query_budget
         self.truncate_words_to = None if math.isinf(budget) else budget
-        eager: Any = self.get_transformations
-        self.get_transformations: Any = partial(self._first_valid, eager.__self__)
-        try:
+        with candidates_from(self, self._first_valid):
             return super().perform_search(initial_result)
-        finally:
-            self.get_transformations = eager
 
     def _first_valid(
-        self, attack: Attack, text: AttackedText, original_text: AttackedText, **options: Any
+        self, text: AttackedText, original_text: AttackedText, **options: Any
     ) -> list[AttackedText]:
         """TextAttack sends valid candidates in alphabetical order, as far as the budget goes."""
         goal = self.goal_function
-        candidates = attack.transformation(
-            text, pre_transformation_constraints=attack.pre_transformation_constraints, **options
-        )
+        candidates = unchecked_candidates(self, text, **options)
         candidates.sort(key=lambda candidate: candidate.text)
         valid: list[AttackedText] = []
         while candidates and (wanted := goal.query_budget - goal.num_queries - len(valid)) > 0:
@@ -88,8 +82,5 @@ class BoundedBeamSearch(BeamSearch):
                 options["indices_to_modify"] = positions[:limit]
             return unbounded(text, **options)
 
-        self.get_transformations: Any = bounded
-        try:
+        with candidates_from(self, bounded):
             return super().perform_search(initial_result)
-        finally:
-            self.get_transformations = unbounded

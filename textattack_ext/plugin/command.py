@@ -1,0 +1,99 @@
+"""What the stock `textattack` command gains: `^options`, a direction, and one-line errors."""
+
+import argparse
+import functools
+import importlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from textattack_ext.errors import InputError
+
+_DIRECTION = {
+    "source_class": "Attack only the examples of this class, given by name or index.",
+    "target_class": "Count a success only if the model's answer becomes this class.",
+}
+
+
+class _NamesWithOptions(list[str]):
+    """Choices for argparse that accept `name^options`, which TextAttack itself parses."""
+
+    def __contains__(self, name: object) -> bool:
+        return super().__contains__(str(name).partition("^")[0])
+
+
+def extend() -> None:
+    from textattack import Trainer
+    from textattack.attack_args import _CommandLineAttackArgs as arguments
+    from textattack.commands.attack_command import AttackCommand
+    from textattack.commands.train_model_command import TrainModelCommand
+
+    arguments._add_parser_args = staticmethod(_with_options(arguments._add_parser_args))
+    AttackCommand.run = _with_short_errors(_attack)
+    TrainModelCommand.run = _with_short_errors(TrainModelCommand.run)
+    Trainer.__init__ = _knowing_our_victim(Trainer.__init__)
+
+
+def _with_options(add_parser_args: Callable[..., Any]) -> Callable[..., Any]:
+    def add(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        parser = add_parser_args(parser)
+        action = parser._option_string_actions["--recipe"]
+        action.choices = _NamesWithOptions(action.choices or ())
+        for name, meaning in _DIRECTION.items():
+            # Absent unless given, since TextAttack's settings class takes no other keys.
+            flag = "--" + name.replace("_", "-")
+            parser.add_argument(flag, metavar="CLASS", default=argparse.SUPPRESS, help=meaning)
+        return parser
+
+    return add
+
+
+def _attack(_: Any, args: argparse.Namespace) -> None:
+    """As the stock command, which also demands a data set for `--interactive` and ignores it."""
+    from textattack import Attacker, CommandLineAttackArgs
+
+    options = dict(vars(args))
+    direction = {name: options.pop(name) for name in _DIRECTION if name in options}
+    settings = CommandLineAttackArgs(**options)
+    dataset = None if settings.interactive else settings._create_dataset_from_args(settings)
+    attack = settings._create_attack_from_args(settings, settings._create_model_from_args(settings))
+    if direction:
+        # By name, as for the recipes: they lie in a layer above this one.
+        recipes = importlib.import_module("textattack_ext.recipes.base")
+        attack = recipes.directed(attack, **direction)
+    if settings.interactive:
+        Attacker.attack_interactive(attack)
+    else:
+        Attacker(attack, dataset, settings).attack_dataset()
+
+
+def _with_short_errors(run: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(run)
+    def guarded(self: Any, args: argparse.Namespace) -> None:
+        try:
+            run(self, args)
+        except InputError as error:
+            print(f"Error: {error}", file=sys.stderr)
+            sys.exit(2)
+
+    return guarded
+
+
+def _knowing_our_victim(init: Callable[..., None]) -> Callable[..., None]:
+    """The trainer takes our `Victim` round its own wrapper for another model, and warns."""
+
+    @functools.wraps(init)
+    def construct(
+        self: Any,
+        model_wrapper: Any,
+        task_type: str = "classification",
+        attack: Any = None,
+        *rest: Any,
+        **options: Any,
+    ) -> None:
+        victim = attack and attack.goal_function.model
+        same = hasattr(victim, "loaded") and victim.loaded.source is model_wrapper
+        init(self, model_wrapper, task_type, None if same else attack, *rest, **options)
+        self.attack = attack
+
+    return construct
