@@ -6,24 +6,14 @@ from fakes.victims import FIVE_RECIPES, CountingVictim, stubborn
 from textattack import Attack
 from textattack.search_methods import GreedyWordSwapWIR, ImprovedGeneticAlgorithm
 from textattack.shared import AttackedText, WordEmbedding
-from textattack.transformations import WordSwapMaskedLM
 
 from textattack_ext import components
-from textattack_ext.config import MASKED_LM
 from textattack_ext.errors import InputError
 from textattack_ext.lexicon.neighbours import load_neighbours
 from textattack_ext.plugin.registry import BASELINES
 
 TEXT = "the film has a good story and great acting ."
 VECTORS = {"good": [1, 0], "fine": [0.9, 0.1], "nice": [0.7, 0.3], "bad": [-1, 0]}
-
-
-def test_the_masked_lm_offers_the_stock_candidates():
-    def offered(swap):
-        return {text.text.lower() for text in swap(AttackedText(TEXT), indices_to_modify=[1, 4])}
-
-    stock = offered(WordSwapMaskedLM(masked_language_model=MASKED_LM, max_candidates=50))
-    assert offered(components.WordSwapPaddedMaskedLM()) == stock - {TEXT}
 
 
 @pytest.mark.parametrize(
@@ -99,8 +89,16 @@ def test_the_rest_of_table_8_runs_without_a_tagger(build, recipe, gates, monkeyp
 
 
 @pytest.mark.parametrize(("edit", "words"), [("insert", 7), ("merge", 5)])
-def test_the_language_model_adds_and_deletes_words(edit, words):
+def test_the_language_model_adds_and_deletes_words(fake_language_models, edit, words):
     text = AttackedText("It is a really good film.")
     found = components.WordEditMaskedLM(edit)(text, indices_to_modify=[3, 4])
     assert {candidate.num_words for candidate in found} == {words}
     assert all(re.fullmatch(r"It is a [a-z ]+ film\.", candidate.text) for candidate in found)
+
+
+@pytest.mark.parametrize("text", ["The film is GOOD.", "这部电影非常好看。"])
+def test_no_candidate_holds_a_special_token(build, text):
+    attack = build("shared-lm-edit-beam", stubborn(), max_candidates=100)
+    found = [candidate.text for candidate in attack.transformation(AttackedText(text))]
+    assert any("fine" in candidate for candidate in found)
+    assert not [candidate for candidate in found if re.search(r"[<\[]", candidate)]

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 
 from textattack_ext.explain import LeaveOneOut, Lime
 from textattack_ext.models.classifier import Classifier
@@ -44,18 +45,25 @@ def test_the_sample_limit_holds(explainer, words, limit):
     assert len(set(seen) - {frozenset()}) <= limit
 
 
-def test_lime_on_a_model_gives_the_weights_that_it_gives_on_the_cpu(make_bert, tokenizer, device):
+def test_lime_on_a_model_points_at_the_word_whose_deletion_matters_most(
+    make_bert, tokenizer, device
+):
     words = ["the", "plot", "was", "very", "dull"]
+    model = make_bert().to(device)
+    with torch.no_grad():
+        # Without positions, and with one vector for all other words, only `dull` can matter.
+        embeddings = model.bert.embeddings
+        embeddings.position_embeddings.weight.zero_()
+        dull = embeddings.word_embeddings.weight[tokenizer.convert_tokens_to_ids("dull")].clone()
+        embeddings.word_embeddings.weight[:] = embeddings.word_embeddings.weight[2].clone()
+        embeddings.word_embeddings.weight[tokenizer.convert_tokens_to_ids("dull")] = dull
+    classifier = Classifier(model, tokenizer)
 
-    def weights(classifier):
-        def score(deletions):
-            texts = [
-                " ".join(w for i, w in enumerate(words) if i not in gone) for gone in deletions
-            ]
-            return classifier(texts)[:, 0]
+    def score(deletions):
+        texts = [" ".join(w for i, w in enumerate(words) if i not in gone) for gone in deletions]
+        return classifier(texts)[:, 0]
 
-        return Lime()(len(words), score, seed=1)
-
-    found = weights(Classifier(make_bert().to(device), tokenizer))
-    assert np.abs(found).max() > 1e-3
-    assert found == pytest.approx(weights(Classifier(make_bert(), tokenizer)), abs=1e-4)
+    whole, without = score([frozenset(), frozenset([4])])
+    weights = Lime(200)(len(words), score, seed=1)
+    assert np.abs(weights).argmax() == 4
+    assert 0.5 < weights[4] / (whole - without) < 2

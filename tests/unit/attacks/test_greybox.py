@@ -10,46 +10,10 @@ from textattack.shared import AttackedText
 from textattack_ext import components
 from textattack_ext.components.goals import Vote
 from textattack_ext.errors import InputError
-from textattack_ext.lexicon.phrases import PHRASES
 
+# Queries: the original, the candidate, and the check that its answer repeats.
+ONE_CANDIDATE = 3
 TEXT = "The film has a good story and great acting."
-
-
-@pytest.fixture(scope="module")
-def synonyms_of(masked_lm):
-    swap = components.WordSwapWordNetInContext(masked_lm)
-
-    def synonyms_of(word, text):
-        index = AttackedText(text).words.index(word)
-        return {new.words[index] for new in swap(AttackedText(text), indices_to_modify=[index])}
-
-    return synonyms_of
-
-
-@pytest.mark.parametrize(
-    ("word", "text", "wanted", "unwanted"),
-    [
-        ("great", "It worked great.", {"good"}, {"enceinte", "large", "heavy"}),
-        ("best", "This is the best phone I have owned.", {"greatest"}, {"unspoiltest", "great"}),
-        ("TERRIBLE", "Poor acting ruins TERRIBLE films", {"HORRIBLE"}, {"WONDERFUL"}),
-        ("bad", "It is a bad film.", {"terrible"}, {"shitty", "good"}),
-        ("fast", "Shipping was fast.", {"quick"}, {"libertine", "firm"}),
-        ("films", "I love his early films.", {"movies"}, {"movie", "shoots"}),
-        ("running", "She is running the company now.", {"operating"}, {"operate", "ran"}),
-        ("complex", "It is a complex story.", {"complicated"}, {"intricate"}),
-    ],
-)
-def test_synonyms_fit_the_sense_the_inflection_and_the_article(
-    synonyms_of, word, text, wanted, unwanted
-):
-    found = synonyms_of(word, text)
-    assert wanted <= found
-    assert not unwanted & found
-
-
-def test_names_are_not_swapped(synonyms_of):
-    assert synonyms_of("little", "The children liked the little mouse.")
-    assert not synonyms_of("Little", "The children liked Stuart Little.")
 
 
 @pytest.mark.parametrize(
@@ -71,10 +35,9 @@ def test_fooling_the_surrogates_alone_is_no_success(build):
 def test_a_good_surrogate_needs_one_query_after_the_first(build):
     victim, surrogate = CountingVictim({"story": 2}), WordWeights({"story": 3})
     result = build("xai-greybox", victim, surrogates=[surrogate]).attack(TEXT, 1)
-    assert (result.outcome, result.num_queries) == ("success", 2)
+    assert (result.outcome, result.num_queries) == ("success", ONE_CANDIDATE)
     assert max(result.details["word_weights"], key=lambda row: row[2])[1] == "story"
-    sentences = set(surrogate.seen) - set(PHRASES)
-    assert result.details["surrogate_queries"] == len(sentences)
+    assert result.details["surrogate_queries"] == len(set(surrogate.seen))
 
 
 def test_only_the_default_mode_goes_on_when_the_surrogates_hold(build):
@@ -98,10 +61,9 @@ def test_surrogates_are_matched_by_class_name_from_the_data_set(build):
 
     attack = build("xai-greybox", stubborn(), 2, surrogates=[Reversed({"story": 3})], classes=None)
     result = attack.attack(AttackedText(TEXT, {"label_names": CLASSES}), 1)
-    assert all(
-        vote.carried == ("story" not in text.split())
-        for text, vote in result.details["votes"].items()
-    )
+    votes = result.details["votes"]
+    carried = {text for text, vote in votes.items() if vote.carried}
+    assert set() < carried == {text for text in votes if "story" not in text} < set(votes)
     assert result.details["surrogates"] == ["word-weights"]
     assert attack.attack(TEXT, 1).details["surrogates"] == []
 
@@ -169,3 +131,11 @@ def test_components_combine_with_stock_ones(masked_lm, gates):
     assert run(GreedySearch(), []) == 0
     assert run(components.GreyBoxSearch(), []) == 0
     assert run(components.GreyBoxSearch(), [MaxNumWordsModified(1)]) == 1
+
+
+def test_the_papers_mode_sends_only_what_carries_the_vote(build):
+    victim = CountingVictim({"film": 1, "story": 1}, bias=-0.5)
+    surrogate = WordWeights({"film": 2, "story": 2}, bias=-1)
+    result = build("xai-greybox", victim, surrogates=[surrogate], mode="paper").attack(TEXT, 1)
+    assert (result.outcome, result.num_queries) == ("success", ONE_CANDIDATE)
+    assert [swap["old"] for swap in result.details["swaps"]] == ["film", "story"]

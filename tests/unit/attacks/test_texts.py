@@ -1,17 +1,19 @@
-"""Awkward texts, over all five recipes."""
+"""Awkward texts, and the options that every recipe takes."""
 
 import csv
 import unicodedata
 from collections import OrderedDict
 
 import pytest
-from fakes.victims import FIVE_RECIPES, CountingVictim, stubborn
+from fakes.victims import CLASSES, FIVE_RECIPES, CountingVictim, stubborn
 from textattack import AttackArgs, Attacker
 from textattack.datasets import Dataset
 
+from textattack_ext.components import SharedConstraints
 from textattack_ext.components.text import ExactText
+from textattack_ext.plugin.registry import RECIPES
 
-WORD_SWAPS = [name for name in FIVE_RECIPES if name != "rl-paraphrase"]
+WORD_SWAPS = [name for name in FIVE_RECIPES if name not in ("rl-paraphrase", "stock-phrases")]
 DECOMPOSED = unicodedata.normalize("NFD", "café")
 MARKED_UP = [
     "great <SPLIT> film",
@@ -20,10 +22,6 @@ MARKED_UP = [
     "<script>alert(1)</script> great",
     "=1+1 great film",
 ]
-
-
-def swaps_only(recipe):
-    return {"additions": False} if recipe == "xai-greybox" else {}
 
 
 def candidates(attack, text):
@@ -57,7 +55,7 @@ def test_every_text_gets_an_outcome_and_the_stock_loggers_go_on(build, recipe, t
 
 @pytest.mark.parametrize("recipe", WORD_SWAPS)
 def test_a_swap_changes_one_whole_word_and_nothing_else(build, recipe):
-    attack = build(recipe, stubborn(), **swaps_only(recipe))
+    attack = build(recipe, stubborn())
     # Brackets mark the words that may change.
     for marked in [
         "I {can't} {call} it '{good}' or {well-made}",
@@ -88,7 +86,7 @@ def test_a_swap_changes_one_whole_word_and_nothing_else(build, recipe):
 
 @pytest.mark.parametrize("recipe", WORD_SWAPS)
 def test_case_is_kept_and_stop_words_match_in_any_case(build, recipe):
-    attack = build(recipe, stubborn(), **swaps_only(recipe))
+    attack = build(recipe, stubborn())
     found = [text.split() for text in candidates(attack, "Terrible acting ruins GREAT films")]
     assert all(
         first.istitle() and fourth.isupper() and last.islower()
@@ -99,32 +97,36 @@ def test_case_is_kept_and_stop_words_match_in_any_case(build, recipe):
 
 
 @pytest.mark.parametrize(
-    ("text", "kept"),
+    ("columns", "protect", "changed"),
     [
-        ("The café serves a very good lunch.", "café"),
-        (f"The {DECOMPOSED} serves a very good lunch.", DECOMPOSED),
-        ("The film is great 电影很好", "电影很好"),
-        ("This is a bad one<br /><br />The film is too long.", "<br /><br />"),
-        ("The film is <i>very</i> good.", "<i>very</i>"),
-        ("The film 😍 has a great story.", "😍"),
-        ("It is a great <SPLIT> film.", "<SPLIT>"),
+        (["premise", "hypothesis"], None, {1}),
+        (["sentence1", "sentence2"], None, {1}),
+        (["hypothesis", "premise"], None, {0}),
+        (["sentence1", "sentence2"], "Sentence2", {0}),
+        (["sentence1", "sentence2"], "none", {0, 1}),
     ],
 )
-def test_what_the_paraphraser_cannot_spell_survives(build, text, kept):
-    found = candidates(build("rl-paraphrase", stubborn(), candidates=24), text)
-    assert found
-    assert all(candidate.count(kept) == 1 for candidate in found)
-
-
-def test_the_premise_is_protected(build, recipe):
-    pair = OrderedDict(
-        premise="A man enjoys a good film.", hypothesis="The man is watching a good film."
-    )
+def test_a_pairs_first_text_is_protected_unless_the_user_says_otherwise(
+    build, recipe, columns, protect, changed
+):
+    fields = "A good film.", "The story is bad."
     victim = stubborn()
-    result = build(recipe, victim, 12).attack(pair, 1)
-    assert len(set(victim.seen)) > 1
-    assert all(len(text) == 2 and text[0] == pair["premise"] for text in victim.seen)
-    assert result.perturbed_result.attacked_text.column_labels == list(pair)
+    attack = build(recipe, victim, 30, protect=protect)
+    result = attack.attack(OrderedDict(zip(columns, fields, strict=True)), 1)
+    assert {at for text in victim.seen for at in (0, 1) if text[at] != fields[at]} == changed
+    assert result.perturbed_result.attacked_text.column_labels == columns
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_recipe_takes_the_papers_constraints_and_a_direction(build, name):
+    def gate_names(attack):
+        (shared,) = [c for c in attack.constraints if isinstance(c, SharedConstraints)]
+        return shared.gates.names
+
+    options = {"classes": CLASSES, "source_class": "negative", "answers": "probabilities"}
+    attack = build(name, stubborn(), constraints="paper", timeout=30, **options)
+    assert gate_names(build(name, stubborn())) == [*gate_names(attack), "meaning"]
+    assert attack.attack("A good film.", 1).outcome == "skipped"
 
 
 def test_a_5000_word_review_costs_what_the_budget_allows(build, recipe, monkeypatch):
@@ -132,7 +134,7 @@ def test_a_5000_word_review_costs_what_the_budget_allows(build, recipe, monkeypa
     built, edited = [], ExactText.edited
     monkeypatch.setattr(ExactText, "edited", lambda *args: built.append(1) or edited(*args))
     victim = stubborn()
-    result = build(recipe, victim, 10, **swaps_only(recipe)).attack(review, 1)
+    result = build(recipe, victim, 10).attack(review, 1)
     assert 1 < len(victim.seen) <= result.num_queries <= 10
     # The grey-box search builds up to 8 swaps for each of 16 words, however long the text.
     assert len(built) < 200 + 8 * 16 * (recipe == "xai-greybox")

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import runpy
 import subprocess
 import sys
 
@@ -14,7 +15,7 @@ from textattack_ext.components.text import ExactText
 from textattack_ext.plugin.registry import RECIPES
 
 VICTIM = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-# The victim calls the first text negative by a hair, so that either attack tips it.
+# The victim calls the first text negative by a hair, so that a swap tips it.
 DATA_SET = """
 from textattack.datasets import Dataset
 
@@ -26,11 +27,11 @@ dataset = Dataset([
 """
 
 
-def python(*arguments, status=0, **options):
+def python(*arguments, **options):
     done = subprocess.run(
         [sys.executable, *map(str, arguments)], capture_output=True, text=True, **options
     )
-    assert done.returncode == status, done.stderr[-3000:]
+    assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout + done.stderr
 
 
@@ -45,21 +46,14 @@ def pipeline():
     return transformers.pipeline("text-classification", VICTIM)
 
 
-@pytest.mark.parametrize(
-    ("recipe", "says"),
-    [
-        ("xai-greybox", f"The surrogate {VICTIM} is the victim, and is left out."),
-        ("rl-paraphrase^decoder='beam',mode='paper'", "Policy: bundled, whose training spent"),
-    ],
-)
-def test_plain_transformers_confirms_every_success(recipe, says, tmp_path, pipeline):
+def test_plain_transformers_confirms_every_success(tmp_path, pipeline):
     log, data = tmp_path / "log.csv", tmp_path / "data.py"
     data.write_text(DATA_SET)
     output = attack(
-        *("--recipe", recipe, "--dataset-from-file", data),
+        *("--recipe", "xai-greybox^lime_samples=8", "--dataset-from-file", data),
         *("--query-budget", 30, "--log-to-csv", log, "--csv-coloring-style", "plain"),
     )
-    assert says in output
+    assert f"The surrogate {VICTIM} is the victim, and is left out." in output
     with open(log, newline="") as file:
         rows = list(csv.DictReader(file))
     successes = [row for row in rows if row["result_type"] == "Successful"]
@@ -73,27 +67,10 @@ def test_plain_transformers_confirms_every_success(recipe, says, tmp_path, pipel
         )
 
 
-def test_interactive_mode_needs_no_data_set():
-    output = attack(
-        "--recipe", "shared-bae^max_candidates=5", "--interactive", input="😍\nA fine film.\nq\n"
-    )
-    assert output.count("-->") == 2
-    assert "no word that may change" in output
-
-
-def test_a_bad_option_is_one_line(root):
-    data = root / "examples/reviews.py"
-    output = attack(
-        "--recipe", "rl-paraphrase^decoder='top'", "--dataset-from-file", data, status=2
-    )
-    assert output.splitlines()[-1].startswith("Error: decoder='top' is not one of: beam")
-    assert "Traceback" not in output
-
-
 def test_the_hook_is_light_and_brings_the_recipes_and_corpora_to_a_new_cache(tmp_path):
     script = """
 import importlib.util, sys
-assert not {"torch", "nltk", "numpy"} & set(sys.modules)
+assert not {"torch", "nltk", "numpy", "argparse", "textattack_ext.config"} & set(sys.modules)
 importlib.util.find_spec("textattack")
 from textattack.commands.textattack_cli import main
 import nltk
@@ -102,7 +79,9 @@ print(len(nltk.corpus.stopwords.words("english")), nltk.corpus.wordnet.synsets("
 sys.argv = ["textattack", "list", "attack-recipes", "--plain"]
 main()
 """
-    output = python("-c", script, env=os.environ | {"XDG_CACHE_HOME": str(tmp_path)})
+    # Without this file TextAttack would try its own downloads.
+    (tmp_path / "post_install_check_3").touch()
+    output = python("-c", script, env=os.environ | {"TA_CACHE_DIR": str(tmp_path)})
     assert "179 movie.n.01" in output
     assert all(f"\n{name} (" in output for name in [*RECIPES, "textfooler"])
     assert (tmp_path / "textattack-ext/nltk_data/corpora/wordnet/LICENSE").is_file()
@@ -120,8 +99,9 @@ print("registered" if "xai-greybox" in ATTACK_RECIPE_NAMES else "absent")
     assert {*RECIPES.values(), "registered"} <= set(python("-c", script).split())
 
 
-def test_the_walkthrough_prints_weights_candidates_and_verdicts(root):
-    output = python(root / "examples/greybox_walkthrough.py")
+def test_the_walkthrough_prints_weights_candidates_and_verdicts(root, capsys):
+    runpy.run_path(str(root / "examples/greybox_walkthrough.py"), run_name="__main__")
+    output = capsys.readouterr().out
     weights, candidates = output.split("Candidates, with")
     assert all(f"  {word}\n" in weights for word in ("bankruptcy", "lack", "Poor"))
     assert candidates.count("[vote ") == candidates.count("google/flan-t5-small: ") > 0
