@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import re
+import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -98,15 +99,22 @@ def _format(name: str) -> str:
 
 def _unpack(path: Path) -> tuple[bytes, str]:
     """The file's content, and the extension that tells its format."""
-    if _COMPRESSED.search(path.name):
+    name = path.name
+    if path.suffix.lower() == ".zip":
+        # pandas would unpack it without a limit, and refuses the extra files that macOS adds.
+        with zipfile.ZipFile(path) as archive:
+            names = [n for n in archive.namelist() if names_data_file(n) and "__MACOSX/" not in n]
+            if len(names) != 1:
+                raise InputError(f"{path} holds {len(names)} tables. Unpack it, and name one.")
+            content = archive.open(name := names[0]).read(MAX_FILE_BYTES + 1)
+    elif _COMPRESSED.search(name):
         from pandas.io.common import get_handle
 
         with get_handle(path, "rb", compression="infer", is_text=False) as opened:
             content = opened.handle.read(MAX_FILE_BYTES + 1)
-            name = opened.handle.name if path.suffix.lower() == ".zip" else path.name
     else:
         with path.open("rb") as file:
-            content, name = file.read(min(path.stat().st_size, MAX_FILE_BYTES) + 1), path.name
+            content = file.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise InputError(
             f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB. Pass a sample of it."
@@ -128,8 +136,8 @@ def _parse(path: Path, content: bytes, suffix: str, encoding: str | None) -> tup
     if text.lstrip().startswith("[") or (suffix == ".json" and "\n{" not in text):
         import pandas as pd
 
-        options = {"dtype": False, "convert_dates": False, "convert_axes": False}
-        return _from_frame(pd.read_json(io.StringIO(text), **options)), encoding
+        frame = pd.read_json(io.StringIO(text), dtype=False, convert_axes=False)
+        return _from_frame(frame), encoding
     return _from_records(_json_lines(path, text)), encoding
 
 
