@@ -5,7 +5,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from textattack_ext.models.decoding import ctranslate2 as converted
+from textattack_ext.models.decoding import ctranslate2
 
 WORDS = [
     "[PAD]",
@@ -39,6 +39,32 @@ WORDS = [
     "X2",
 ]
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+_SIZES = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+_GROUPED = {"num_key_value_heads": 1, "head_dim": 8}
+# What each architecture needs beyond `_SIZES` in order to be tiny, or to show all of its layers.
+_EXTRAS = {
+    **dict.fromkeys(("llama", "mistral", "qwen2", "qwen3", "gemma2"), _GROUPED),
+    "bart": {"decoder_layers": 1, "decoder_attention_heads": 2, "init_std": 0.3}
+    | {"encoder_ffn_dim": 16, "decoder_ffn_dim": 16},
+    "convbert": {"embedding_size": 16},
+    "deberta": {"relative_attention": True, "pos_att_type": ["c2p", "p2c"]},
+    "deberta-v2": {"relative_attention": True, "conv_kernel_size": 3},
+    "distilbert": {"hidden_dim": 16},
+    "mobilebert": {"embedding_size": 8, "intra_bottleneck_size": 8, "num_feedforward_networks": 1},
+    "modernbert": {"num_hidden_layers": 2, "local_attention": 4},
+    "opt": {"ffn_dim": 16, "init_std": 0.3},
+    "t5": {"d_kv": 8, "d_ff": 16, "num_decoder_layers": 1, "decoder_start_token_id": 0},
+    "xlnet": {"d_model": 16, "n_head": 2, "d_inner": 16},
+}
+
+
+def tiny(kind, auto_class=transformers.AutoModelForSequenceClassification, **config):
+    """A random model of this `model_type`, whose answers differ clearly from text to text."""
+    torch.manual_seed(0)
+    usual = {"vocab_size": len(WORDS), "intermediate_size": 16, "initializer_range": 0.3}
+    usual |= {"pad_token_id": 0, "eos_token_id": 1, "bos_token_id": 1, **_SIZES}
+    config = transformers.AutoConfig.for_model(kind, **usual | _EXTRAS.get(kind, {}) | config)
+    return auto_class.from_config(config).eval()
 
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=NO_GPU)])
@@ -49,7 +75,7 @@ def device(request):
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     """Tiny policies must not push the user's out of the cache."""
-    monkeypatch.setattr(converted, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(ctranslate2, "cache_folder", lambda: tmp_path / "cache")
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import torch
+from fakes.networks import base_policy, own_cache, t5, tokenizer  # noqa: F401
 
 from textattack_ext.training import train
 from textattack_ext.training.progress import Progress
@@ -17,7 +18,10 @@ WORDS = ("the", "a"), ("film", "plot", "cast"), ("is", "was"), ("good", "great",
 
 
 def test_two_processes_share_the_work_and_keep_equal_replicas(
-    tmp_path, base_policy, root, monkeypatch
+    tmp_path,
+    base_policy,  # noqa: F811
+    root,
+    monkeypatch,
 ):
     texts = [" ".join(words) for words in itertools.product(*WORDS)]
     (tmp_path / "data.csv").write_text("text,label\n" + "".join(f"{t},1\n" for t in texts))

@@ -1,4 +1,4 @@
-"""Run by `accelerate launch` for test_team.py. Each process writes what it saw."""
+"""Run by `accelerate launch` for test_train_distributed.py. Each process writes what it saw."""
 
 import json
 import os
@@ -34,6 +34,8 @@ class Policy(training.Policy):
 
 
 class Gates:
+    names = ()
+
     def check_pairs(self, pairs):
         seen["gated"] += len(pairs)
         return [Verdict({}) for _ in pairs]

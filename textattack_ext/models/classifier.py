@@ -11,7 +11,7 @@ import transformers
 from textattack_ext.data import Text
 from textattack_ext.data.labels import unnamed_classes
 from textattack_ext.models.runtime.batching import in_batches, tokenize
-from textattack_ext.models.runtime.devices import tensor_float32
+from textattack_ext.models.runtime.devices import input_device, tensor_float32
 from textattack_ext.models.runtime.loading import load_model, token_limit
 from textattack_ext.models.runtime.scheduler import shares_batches
 
@@ -61,9 +61,10 @@ class Classifier(torch.nn.Module):
         """
         probabilities = np.empty((len(texts), len(self.classes)))
         rows = tokenize(self.tokenizer, texts, self.token_limit) if texts else []
-        device = self.model.device
+        device = input_device(self.model)
+        batches = in_batches(self._logits, self.tokenizer, rows, device, model=self.model)
         with tensor_float32(mixed and device.type == "cuda"):
-            for positions, logits in in_batches(self._logits, self.tokenizer, rows, device):
+            for positions, logits in batches:
                 probabilities[positions] = self._activate(logits).numpy()
         return probabilities
 

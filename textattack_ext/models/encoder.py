@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,8 @@ import numpy as np
 import torch
 
 from textattack_ext.errors import InputError
-from textattack_ext.models.runtime.batching import tokenize
-from textattack_ext.models.runtime.devices import best_device, halving
+from textattack_ext.models.runtime.batching import ignores_padding, tokenize
+from textattack_ext.models.runtime.devices import best_device, halving, place
 from textattack_ext.models.runtime.loading import loading
 from textattack_ext.models.runtime.packed_linear import pack_linear_layers
 from textattack_ext.models.runtime.scheduler import shares_batches
@@ -36,6 +36,9 @@ class Encoder(torch.nn.Module):
 
     def _encode(self, texts: Sequence[str]) -> np.ndarray:
         size = _CPU_BATCH if self.model.device.type == "cpu" else min(len(texts) or 1, _GPU_BATCH)
+        network = self.model.transformers_model
+        if network is not None and not ignores_padding(network):
+            size = 1
         return self.model.encode(
             list(texts), batch_size=size, normalize_embeddings=True, show_progress_bar=False
         )
@@ -64,7 +67,9 @@ class UniversalEncoder:
         self._model = tensorflow_hub.load(handle)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        vectors = np.asarray(self._model(list(texts)))
+        answer = self._model(list(texts))
+        # Version 3 names its output.
+        vectors = np.asarray(answer["outputs"] if isinstance(answer, Mapping) else answer)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
 
     def reads_whole(self, texts: Sequence[str]) -> list[bool]:
@@ -100,7 +105,7 @@ def load_encoder(name: str) -> Encoder | UniversalEncoder:
             return UniversalEncoder(name)
         from sentence_transformers import SentenceTransformer
 
-        return Encoder(pack_linear_layers(SentenceTransformer(name, device=str(best_device()))))
+        return Encoder(place(pack_linear_layers(SentenceTransformer(name, device="cpu"))))
 
 
 def shared_encoder(name: str) -> Encoder | UniversalEncoder:

@@ -10,6 +10,7 @@ import transformers
 
 from textattack_ext.errors import InputError
 from textattack_ext.models.runtime.batching import in_batches
+from textattack_ext.models.runtime.devices import input_device
 from textattack_ext.models.runtime.loading import load_model, token_limit
 
 DEFAULT_LANGUAGE_MODEL = "distilbert/distilgpt2"
@@ -44,10 +45,11 @@ class LanguageModel(torch.nn.Module):
         if isinstance(texts, str):
             raise InputError("Pass a list of texts, not one string.")
         perplexities = np.full(len(texts), np.nan)
-        rows, device = self._rows(texts), self.model.device
+        rows, device = self._rows(texts), input_device(self.model)
         # Every token has a logit for the whole vocabulary, so the batches are small.
-        for positions, own in in_batches(self._perplexities, self.tokenizer, rows, device, 0.25):
-            perplexities[positions] = own
+        batches = in_batches(self._perplexities, self.tokenizer, rows, device, 0.25)
+        for positions, found in batches:
+            perplexities[positions] = found
         return perplexities
 
     def _perplexities(self, inputs: dict[str, torch.Tensor]) -> list[float]:

@@ -7,7 +7,7 @@ import torch
 import transformers
 
 from textattack_ext.data import Text
-from textattack_ext.models.runtime.batching import in_batches, tokenize
+from textattack_ext.models.runtime.batching import ignores_padding, in_batches, tokenize
 from textattack_ext.models.runtime.loading import load_model, token_limit
 from textattack_ext.models.runtime.scheduler import shares_batches
 
@@ -72,11 +72,11 @@ class MaskedLM(torch.nn.Module):
         rows = tokenize(self.tokenizer, texts, limit) if texts else []
         found: list[Prediction | None] = [None] * len(texts)
         for positions, logits in in_batches(
-            self._logits_at_first_mask, self.tokenizer, rows, self.model.device
+            self._logits_at_first_mask, self.tokenizer, rows, self.model.device, model=self.model
         ):
-            for position, own in zip(positions, logits, strict=True):
+            for position, at_mask in zip(positions, logits, strict=True):
                 if mask in rows[position]["input_ids"]:
-                    found[position] = Prediction(self, own)
+                    found[position] = Prediction(self, at_mask)
         return found
 
     def predictions(self, slots: Sequence[Slot], *, word_in_sight: bool) -> list[Prediction | None]:
@@ -95,9 +95,10 @@ class MaskedLM(torch.nn.Module):
         self, slots: Sequence[Slot], words: Sequence[Sequence[str]]
     ) -> list[dict[str, int]]:
         """For each slot, the rank of each of its words that is in the model's vocabulary."""
+        predictions = self.predictions(slots, word_in_sight=True)
         return [
-            {word: rank for word in own if seen and (rank := seen.rank(word)) is not None}
-            for own, seen in zip(words, self.predictions(slots, word_in_sight=True), strict=True)
+            {word: rank for word in options if seen and (rank := seen.rank(word)) is not None}
+            for options, seen in zip(words, predictions, strict=True)
         ]
 
     def likeliest_words(self, slots: Sequence[Slot], count: int) -> list[list[str]]:
@@ -115,6 +116,9 @@ class MaskedLM(torch.nn.Module):
     def _logits_at_first_mask(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
         masks = (inputs["input_ids"] == self.tokenizer.mask_token_id).int().argmax(dim=1)
         rows = torch.arange(len(masks), device=masks.device)
+        if not ignores_padding(self.model):
+            # An untested head may bypass its projection layer, as MobileBERT's does.
+            return self.model(**inputs).logits[rows, masks].float().cpu()
         # The vocabulary projection is most of the work, and only the masks need it.
         with self.model.get_output_embeddings().register_forward_pre_hook(
             lambda _, arguments: (arguments[0][rows, masks],)

@@ -11,7 +11,7 @@ import torch
 import transformers
 
 from textattack_ext.config import ASSETS, BUNDLED_POLICY
-from textattack_ext.models.decoding import ctranslate2 as converted
+from textattack_ext.models.decoding import ctranslate2
 from textattack_ext.models.decoding.decoders import decode
 from textattack_ext.models.runtime.devices import halving, has_bfloat16
 from textattack_ext.models.runtime.loading import load_model, read_manifest
@@ -30,7 +30,7 @@ def policy_location(name: str) -> str:
 
 @dataclass(frozen=True)
 class Prompt:
-    """A sentence as the model reads it. Pieces that it cannot spell are set aside."""
+    """A sentence as the model reads it. Pieces that it cannot spell are kept out of it."""
 
     head: str
     body: str
@@ -71,11 +71,11 @@ class Paraphraser(torch.nn.Module):
     def prepare(self, decoder: str, count: int) -> None:
         """Do now what would otherwise slow the first sentence."""
         if self._converts(decoder, count):
-            converted.translator(self.model)
+            ctranslate2.translator(self.model)
 
     def _converts(self, decoder: str, count: int) -> bool:
         plain = decoder == "beam" and self.precision != "bfloat16"
-        return self._is_fixed and plain and converted.suits(self.model, count)
+        return self._is_fixed and plain and ctranslate2.suits(self.model, count)
 
     def forward(
         self,
@@ -107,7 +107,7 @@ class Paraphraser(torch.nn.Module):
             limits = [max_tokens or prompt.max_tokens for prompt in piece]
             if self._converts(decoder, count):
                 return [
-                    converted.beam_search(self.model, prompt.source, count, limit)
+                    ctranslate2.beam_search(self.model, prompt.source, count, limit)
                     for prompt, limit in zip(piece, limits, strict=True)
                 ]
             with self.autocast():
@@ -120,7 +120,7 @@ class Paraphraser(torch.nn.Module):
             for tokens in sequences:
                 if rewrite := self.read(prompts[at], tokens):
                     rewrites[at].setdefault(_spaceless(rewrite), rewrite)
-        return [list(own.values()) for own in rewrites]
+        return [list(found.values()) for found in rewrites]
 
     def autocast(self) -> torch.autocast:
         device = self.model.device
@@ -154,7 +154,7 @@ class Paraphraser(torch.nn.Module):
         return self.tokenizer(body)["input_ids"]
 
     def _hide_unspellable(self, sentence: str) -> tuple[str, str, str, dict[str, str]]:
-        """Set aside such pieces at either end, and put a placeholder for each one in between."""
+        """Keep out such pieces at either end, and put a placeholder for each one in between."""
         content = sentence.removesuffix(trailing_breaks(sentence))
         pieces = [(piece, self._must_keep(piece[0])) for piece in _PIECE.finditer(content)]
         plain = [index for index, (_, keep) in enumerate(pieces) if not keep]

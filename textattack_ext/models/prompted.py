@@ -44,8 +44,9 @@ class PromptedClassifier(torch.nn.Module):
         prompts = [self.prompt.replace("{text}", self._shortened(text)) for text in texts]
         rows = tokenize(self.tokenizer, prompts, None) if texts else []
         device = self.model.device
+        batches = in_batches(self._answer_scores, self.tokenizer, rows, device, model=self.model)
         with tensor_float32(mixed and device.type == "cuda"):
-            for positions, scores in in_batches(self._answer_scores, self.tokenizer, rows, device):
+            for positions, scores in batches:
                 probabilities[positions] = scores.softmax(dim=1).numpy()
         return probabilities
 

@@ -136,7 +136,7 @@ def _check_pairs(replica: Replica, texts: Sequence[tuple[Text, Text]]) -> list[V
 
 def _sum_gradients(replica: Replica, _: Sequence[Any]) -> list[None]:
     gradients = [p.grad for p in replica.policy.parameters.values()]
-    for sent in [torch.distributed.all_reduce(own, async_op=True) for own in gradients]:
+    for sent in [torch.distributed.all_reduce(part, async_op=True) for part in gradients]:
         sent.wait()
     return []
 
@@ -144,6 +144,6 @@ def _sum_gradients(replica: Replica, _: Sequence[Any]) -> list[None]:
 @torch.no_grad()
 def _copy_weights(replica: Replica, _: Sequence[Any]) -> list[None]:
     weights = list(replica.policy.parameters.values())
-    for sent in [torch.distributed.broadcast(own, src=0, async_op=True) for own in weights]:
+    for sent in [torch.distributed.broadcast(part, src=0, async_op=True) for part in weights]:
         sent.wait()
     return []

@@ -20,8 +20,8 @@ from textattack_ext.data import Example, read_examples
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.runtime import loading
-from textattack_ext.models.runtime.batching import pad, plan_batches, tokenize
-from textattack_ext.models.runtime.devices import best_device, has_bfloat16, using_device
+from textattack_ext.models.runtime.batching import pad, padding_id, plan_batches, tokenize
+from textattack_ext.models.runtime.devices import has_bfloat16, place, using_device
 from textattack_ext.training.checkpoint import FILE, SCRATCH, Checkpoint
 
 CHECKPOINT_SECONDS = 120
@@ -90,6 +90,8 @@ def fit(
     else:
         tokenizer.save_pretrained(out)
     manifest = {"format_version": loading.MANIFEST_VERSION, "base": base}
+    # An adapter has no config of its own to keep this in.
+    manifest["pad_token_id"] = model.config.pad_token_id
     manifest |= {"settings": asdict(settings), **asdict(result)}
     (out / loading.MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
     checkpoint.delete()
@@ -127,7 +129,7 @@ def _train(
         torch.manual_seed(settings.seed * len(plan) + step)
         rate = min((step + 1) / warmup, (len(plan) - step) / max(1, len(plan) - warmup))
         optimizer.param_groups[0]["lr"] = peak_rate * min(1.0, rate)
-        inputs = pad(tokenizer, [rows[index] for index in plan[step]], model.device)
+        inputs = pad(tokenizer, [rows[index] for index in plan[step]], model.device, model=model)
         labels = torch.tensor([training[index].label for index in plan[step]], device=model.device)
         with torch.autocast(model.device.type, torch.bfloat16, has_bfloat16(model.device)):
             loss = torch.nn.functional.cross_entropy(model.train()(**inputs).logits, labels)
@@ -176,7 +178,7 @@ def _prepare_model(base: str, classes: Sequence[str], settings: FitSettings) -> 
     with loading.loading(base, "--base"):
         if loading.adapter_base(source):
             raise ValueError("It is an adapter, not a whole model.")
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        tokenizer = loading.load_tokenizer(source)
         model = transformers.AutoModelForSequenceClassification.from_pretrained(
             source,
             trust_remote_code=False,
@@ -185,6 +187,7 @@ def _prepare_model(base: str, classes: Sequence[str], settings: FitSettings) -> 
         )
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token
+    if padding_id(model) is None:
         model.config.pad_token_id = tokenizer.pad_token_id
     if settings.adapter:
         with loading.loading(base, "--base"):
@@ -208,4 +211,4 @@ def _prepare_model(base: str, classes: Sequence[str], settings: FitSettings) -> 
             modules_to_save=head,
         )
         model = get_peft_model(model, lora)
-    return model.to(best_device()), tokenizer
+    return place(model), tokenizer

@@ -199,7 +199,7 @@ class Run:
             "fooled": statistics.fmean(score.fooled for score in scores),
             "kl": float(kl.mean()),
             "entropy": float(entropy.mean()),
-            "pass_rates": pass_rates(scores),
+            "pass_rates": pass_rates(scores, self.group.replica.gates.names),
         }
 
     def _validate(self) -> None:

@@ -58,8 +58,10 @@ class Policy:
 
     def supervised_loss(self, pairs: Sequence[tuple[list[int], list[int]]]) -> torch.Tensor:
         sources, targets = [pair[0] for pair in pairs], [[pair[1]] for pair in pairs]
-        distributions, tokens, _ = self._distributions(self.model, sources, targets)
-        return torch.nn.functional.nll_loss(distributions, tokens)
+        distributions, tokens, mask = self._distributions(self.model, sources, targets)
+        # Each pair weighs the same, or its weight would depend on the others in its micro-batch.
+        losses = torch.nn.functional.nll_loss(distributions, tokens, reduction="none")
+        return _per_token(losses, mask, len(pairs)).mean()
 
     def accumulate(
         self,
@@ -121,7 +123,7 @@ class Policy:
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         """The log-distribution at each real target token, those tokens, and where they stand."""
         source_ids, source_mask = padded(sources, model.device)
-        tokens, mask = padded([target for own in targets for target in own], model.device)
+        tokens, mask = padded([target for row in targets for target in row], model.device)
         start = torch.full_like(tokens[:, :1], model.config.decoder_start_token_id)
         # Padding is kept from the vocabulary projection, which is the largest layer.
         hook = model.get_output_embeddings().register_forward_pre_hook(
@@ -146,18 +148,18 @@ def _per_token(values: torch.Tensor, mask: torch.Tensor, texts: int) -> torch.Te
 def _load(settings: TrainSettings) -> Paraphraser:
     start = os.path.expanduser(policy_location(settings.policy))
     with loading.loading(settings.policy, "--policy"):
-        from peft import LoraConfig, PeftModel, get_peft_model
+        from peft import LoraConfig, get_peft_model
 
         adapter_base = loading.adapter_base(start)
         base = adapter_base or start
         # An adapter records its base, and must find a local one from any working folder.
         base = str(Path(base).resolve()) if Path(base).is_dir() else base
-        tokenizer = transformers.AutoTokenizer.from_pretrained(base, trust_remote_code=False)
+        tokenizer = loading.load_tokenizer(base)
         model = transformers.AutoModelForSeq2SeqLM.from_pretrained(base, trust_remote_code=False)
         if settings.adapter:
             pack_linear_layers(model)
         if adapter_base:
-            model = PeftModel.from_pretrained(model, start, is_trainable=True)
+            model = loading.load_adapter(model, start, trainable=True)
             if not settings.adapter:
                 model = model.merge_and_unload().requires_grad_(True)
         elif settings.adapter:

@@ -8,7 +8,6 @@ from typing import Any
 from tqdm import tqdm
 
 from textattack_ext.results.folder import replacing
-from textattack_ext.training.reward import CHECKS
 
 Row = dict[str, Any]
 _SMOOTHED_OVER = 10
@@ -70,13 +69,15 @@ def _plot(log: list[Row], validations: list[Row]) -> Any:
     loss.set(title="Warm-start loss", xlabel="step")
 
     updates = [row | row["pass_rates"] for row in log if "reward" in row]
-    columns = ["reward", "kl", "entropy", *CHECKS]
+    checks = list(updates[-1]["pass_rates"]) if updates else []
+    columns = ["reward", "kl", "entropy", *checks]
     table = pd.DataFrame(updates, [row["step"] for row in updates], columns, dtype=float)
     table = table.rolling(_SMOOTHED_OVER, min_periods=1).mean()
-    for check in CHECKS:
+    for check in checks:
         passing.plot(table[check], label=check)
     passing.set(title="Pass rate by check", xlabel="step", ylim=(0, 1.02))
-    passing.legend(fontsize="small", ncols=2)
+    if checks:
+        passing.legend(fontsize="small", ncols=2)
     titles = ("Reward", "KL a token", "Entropy a token")
     for axes, column, title in zip(others, columns, titles, strict=False):
         axes.plot(table[column])

@@ -12,8 +12,8 @@ from textattack_ext.training.tasks import Task
 from textattack_ext.validity import Gates, guard
 from textattack_ext.victims.answers import log_odds
 
-# In the order in which a sample meets them. "new" refuses a copy, or a text that lost a piece.
-CHECKS = ("new", "guard", "length", "contrast", "similarity", "acceptability", "contradiction")
+# Before the gates. "new" refuses a copy, or a text that lost a piece.
+_FIRST_CHECKS = ("new", "guard")
 _GATED_AT_A_TIME = 2
 
 
@@ -97,11 +97,11 @@ class Reward:
         ]
 
 
-def pass_rates(scores: Sequence[Score]) -> dict[str, float | None]:
+def pass_rates(scores: Sequence[Score], gate_names: Sequence[str]) -> dict[str, float | None]:
     """For each check, the share that passed of the samples that reached it."""
     rates: dict[str, float | None] = {}
     reached = len(scores)
-    for check in CHECKS:
+    for check in (*_FIRST_CHECKS, *gate_names):
         refused = sum(score.refused_by == check for score in scores)
         rates[check] = 1 - refused / reached if reached else None
         reached -= refused

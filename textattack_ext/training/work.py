@@ -27,15 +27,14 @@ def draw_samples(
     replica: Replica, prompts: Sequence[Prompt], *, settings: TrainSettings, entropy: list[int]
 ) -> list[list[list[int]]]:
     """`entropy` names the step, so that a resumed run draws as an unbroken one."""
-    policy = replica.policy
+    policy, seed = replica.policy, int(np.random.default_rng(entropy).integers(2**31))
 
     def draw(piece: Sequence[Prompt]) -> list[list[list[int]]]:
         sources = [prompt.source for prompt in piece]
-        limit = settings.max_tokens or max(prompt.max_tokens for prompt in piece)
-        seed = int(np.random.default_rng([*entropy, *sources[0]]).integers(2**31))
+        limits = [settings.max_tokens or prompt.max_tokens for prompt in piece]
         with policy.paraphraser.autocast():
             return sample(
-                policy.model, sources, settings.samples, limit, seed, settings.temperature
+                policy.model, sources, settings.samples, limits, seed, settings.temperature
             )
 
     return [samples for piece in policy.in_pieces(prompts, draw) for samples in piece]
@@ -69,7 +68,7 @@ def reinforce_loss(
     current, entropy = policy.log_probabilities(sources, samples)
     paid = current.new_tensor(rewards)
     if settings.rarity_bonus:
-        paid *= rarity(current * current.new_tensor([list(map(len, own)) for own in samples]))
+        paid *= rarity(current * current.new_tensor([list(map(len, row)) for row in samples]))
     expected = current.new_tensor(baselines)
     loss, kl = policy_loss(
         settings.estimator, current, reference, paid, expected, settings.kl_weight

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from textattack_ext.models.decoding import ctranslate2 as converted
+from textattack_ext.models.decoding import ctranslate2
 from textattack_ext.models.decoding.decoders import decode
 from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.models.runtime.devices import using_device
@@ -11,7 +11,7 @@ SOURCE = [4, 5, 6, 8, 11, 15, 1]
 
 
 def beams(model):
-    return converted.beam_search(model, SOURCE, 4, 6)
+    return ctranslate2.beam_search(model, SOURCE, 4, 6)
 
 
 def test_it_gives_our_own_beams_and_converts_each_set_of_weights_once(t5, tmp_path, monkeypatch):
@@ -20,9 +20,9 @@ def test_it_gives_our_own_beams_and_converts_each_set_of_weights_once(t5, tmp_pa
         model.load_state_dict(t5.state_dict())
         return model
 
-    conversions, convert = [], converted._convert
-    monkeypatch.setattr(converted, "_convert", lambda *given: conversions.append(convert(*given)))
-    monkeypatch.setattr(converted, "_POLICIES_KEPT", 1)
+    conversions, convert = [], ctranslate2._convert
+    monkeypatch.setattr(ctranslate2, "_convert", lambda *given: conversions.append(convert(*given)))
+    monkeypatch.setattr(ctranslate2, "_POLICIES_KEPT", 1)
     first = beams(t5)
     assert first == beams(copy()) == decode(t5, [SOURCE], "beam", 4, [6], seed=0)[0]
     assert len(conversions) == 1
@@ -42,6 +42,6 @@ def test_only_a_loaded_policys_plain_beams_use_it(base_policy, t5, tokenizer):
         loaded = Paraphraser.load(base_policy)
     loaded("a film", decoder="low-diversity", count=3)
     Paraphraser(loaded.model, tokenizer)("a film", count=3)
-    assert loaded.model not in converted._translators
+    assert loaded.model not in ctranslate2._translators
     loaded("a film", count=3)
-    assert loaded.model in converted._translators
+    assert loaded.model in ctranslate2._translators

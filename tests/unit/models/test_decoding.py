@@ -1,9 +1,10 @@
+import numpy as np
 import pytest
 import torch
 import transformers
 
 from textattack_ext.config import DECODERS
-from textattack_ext.models.decoding import decoders as decoding
+from textattack_ext.models.decoding import decoders
 from textattack_ext.models.decoding.decoders import sample, sample_nucleus
 from textattack_ext.models.decoding.state import DecoderState
 
@@ -11,7 +12,7 @@ SOURCE = [4, 5, 6, 8, 11, 15, 1]
 
 
 def decode(model, source, decoder, count, limit, seed):
-    return decoding.decode(model, [source], decoder, count, [limit], seed)[0]
+    return decoders.decode(model, [source], decoder, count, [limit], seed)[0]
 
 
 @pytest.mark.parametrize("decoder", DECODERS)
@@ -67,18 +68,21 @@ def test_diverse_beams_match_a_plain_implementation(t5, device):
 
 
 def test_sampling_follows_the_nucleus_and_has_no_top_k(device):
-    generator = torch.Generator(device).manual_seed(0)
+    generator = np.random.default_rng(0)
     peaked = torch.tensor([0.03, 0.6, 0.3, 0.07], device=device)[None]
-    shares = torch.bincount(sample_nucleus(peaked, [0] * 20_000, generator), minlength=4) / 20_000
+    shares = (
+        torch.bincount(sample_nucleus(peaked, [0] * 20_000, [generator] * 20_000), minlength=4)
+        / 20_000
+    )
     assert shares[0] == 0
     assert shares[1:].tolist() == pytest.approx([0.6 / 0.97, 0.3 / 0.97, 0.07 / 0.97], abs=0.015)
     flat = torch.linspace(1, 1.1, 200, device=device).softmax(0)[None]
-    assert len(sample_nucleus(flat, [0] * 5_000, generator).unique()) > 150
+    assert len(sample_nucleus(flat, [0] * 5_000, [generator] * 5_000).unique()) > 150
 
 
 @pytest.mark.parametrize("sources", [[SOURCE], [SOURCE, [7, 9, 1]]])
 @pytest.mark.parametrize("flan", [False, True])
-def test_t5s_own_steps_give_the_logits_of_its_forward_pass(t5, device, sources, flan):
+def test_t5s_decoder_state_gives_the_logits_of_its_forward_pass(t5, device, sources, flan):
     if flan:
         changes = {"tie_word_embeddings": False, "feed_forward_proj": "gated-gelu"}
         sizes = {"d_model": 32, "d_kv": 4, "d_ff": 64, "num_layers": 2, "num_heads": 3}
@@ -93,8 +97,8 @@ def test_t5s_own_steps_give_the_logits_of_its_forward_pass(t5, device, sources, 
         assert type(quick) is not DecoderState
         for parents in ([0, 1, 2], [2, 0, 0, 1], [3, 0], [0, 1], [1, 1, 1], [2], [0]):
             torch.testing.assert_close(quick.logits(), plain.logits(), atol=1e-4, rtol=1e-4)
-            for steps in (quick, plain):
-                steps.advance(parents, list(range(6, 6 + len(parents))))
+            for state in (quick, plain):
+                state.advance(parents, list(range(6, 6 + len(parents))))
 
 
 def test_cold_samples_follow_their_own_source(t5, device):
@@ -104,23 +108,23 @@ def test_cold_samples_follow_their_own_source(t5, device):
             block.layer[1].EncDecAttention.o.weight *= 30
     greedy = [decode(t5.to(device), source, "beam", 1, 5, seed=0)[0] for source in sources]
     assert len({tuple(tokens) for tokens in greedy}) > 1
-    drawn = sample(t5, sources, 2, 5, seed=0, temperature=1e-4)
+    drawn = sample(t5, sources, 2, [5] * 3, seed=0, temperature=1e-4)
     assert drawn == [[tokens, tokens] for tokens in greedy]
 
 
 def test_samples_that_agree_so_far_are_computed_once(t5):
     rows = []
     t5.lm_head.register_forward_hook(lambda _, __, logits: rows.append(len(logits)))
-    assert len(sample(t5, [SOURCE, [7, 9, 1]], 24, 5, seed=0, temperature=1e-4)[1]) == 24
+    assert len(sample(t5, [SOURCE, [7, 9, 1]], 24, [5, 5], seed=0, temperature=1e-4)[1]) == 24
     assert max(rows) == 2
 
 
-def test_steps_in_bfloat16_stay_close_to_float32(t5, device):
+def test_logits_in_bfloat16_stay_close_to_float32(t5, device):
     def second_logits():
-        steps = DecoderState.of(t5.to(device), [SOURCE, [7, 9, 1]], [0, 1])
-        steps.logits()
-        steps.advance([0, 0, 1], [6, 7, 8])
-        return steps.logits()
+        state = DecoderState.of(t5.to(device), [SOURCE, [7, 9, 1]], [0, 1])
+        state.logits()
+        state.advance([0, 0, 1], [6, 7, 8])
+        return state.logits()
 
     with torch.inference_mode():
         exact = second_logits()

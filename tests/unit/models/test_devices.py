@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -7,15 +9,36 @@ from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.models.runtime.batching import pad, tokenize
-from textattack_ext.models.runtime.devices import using_device
+from textattack_ext.models.runtime.devices import best_device, tensor_float32, using_device
 
 TEXTS = ["good", "the plot was not very good , the cast is awful .", "a dull film", "a film", "bad"]
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
-def test_a_model_loads_onto_the_chosen_device(base_policy, device):
+def test_a_model_loads_onto_the_chosen_device(base_policy, device, monkeypatch):
+    # "meta" is the one device beside the CPU that every machine has.
+    monkeypatch.setenv("TA_DEVICE", "meta")
+    assert Paraphraser.load(base_policy).model.device.type == "meta"
     with using_device(device):
         assert Paraphraser.load(base_policy).model.device.type == device
+
+
+@pytest.mark.parametrize(("has_gpu", "expected"), [(True, "cuda"), (False, "cpu")])
+def test_a_gpu_is_the_default_where_there_is_one(monkeypatch, has_gpu, expected):
+    monkeypatch.delenv("TA_DEVICE", raising=False)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: has_gpu)
+    assert best_device().type == expected
+
+
+@pytest.mark.skipif(torch.__version__ < "2.9", reason="needs fp32_precision")
+@pytest.mark.parametrize("chosen", ["ieee", "tf32"])
+def test_the_users_own_precision_setting_is_restored(request, chosen):
+    matmul = torch.backends.cuda.matmul
+    request.addfinalizer(partial(setattr, matmul, "fp32_precision", matmul.fp32_precision))
+    matmul.fp32_precision = chosen
+    with tensor_float32(True):
+        assert matmul.fp32_precision == "tf32"
+    assert matmul.fp32_precision == chosen
 
 
 @pytest.mark.parametrize("name", ["gpu", "cuda:99", "meta"])
@@ -34,24 +57,33 @@ def test_padding_is_the_tokenizers_own(tokenizer, side):
     )
 
 
-def run_out_above(rows, layer):
+def run_out_above(rows, layer, error):
     def check(_, inputs):
         if len(inputs[0]) > rows:
-            raise torch.OutOfMemoryError
+            raise error
 
     layer.register_forward_pre_hook(check)
 
 
-def test_a_batch_halves_when_memory_runs_out(make_bert, t5, tokenizer):
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.OutOfMemoryError(),
+        RuntimeError("DefaultCPUAllocator: can't allocate memory: you tried to allocate 9 bytes."),
+        RuntimeError("DefaultCPUAllocator: not enough memory: you tried to allocate 9 bytes."),
+    ],
+    ids=["cuda", "linux", "windows"],
+)
+def test_a_batch_halves_when_memory_runs_out(make_bert, t5, tokenizer, error):
     classifier, paraphraser = Classifier(make_bert(), tokenizer), Paraphraser(t5, tokenizer)
     options = {"decoder": "beam", "count": 3, "max_tokens": 4, "seed": 0}
     scores, rewrites = classifier(TEXTS), paraphraser.rewrite_each(TEXTS, **options)
-    run_out_above(2, classifier.model.classifier)
-    run_out_above(6, t5.lm_head)
+    run_out_above(2, classifier.model.classifier, error)
+    run_out_above(6, t5.lm_head, error)
     assert classifier(TEXTS) == pytest.approx(scores, abs=1e-5)
     assert paraphraser.rewrite_each(TEXTS, **options) == rewrites
-    run_out_above(0, classifier.model.classifier)
-    with pytest.raises(torch.OutOfMemoryError):
+    run_out_above(0, classifier.model.classifier, error)
+    with pytest.raises(type(error)):
         classifier(TEXTS)
 
 

@@ -1,14 +1,18 @@
+import platform
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 import transformers
+from fakes.networks import tiny
 
 from textattack_ext.errors import InputError
 from textattack_ext.models import encoder
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.masked_lm import MaskedLM, Slot
 from textattack_ext.models.prompted import PromptedClassifier
-from textattack_ext.models.runtime.devices import best_device
 from textattack_ext.models.runtime.packed_linear import pack_linear_layers
 from textattack_ext.victims.answers import ScoreReader
 
@@ -27,26 +31,6 @@ def test_batches_are_padded_to_the_longest_text_and_keep_their_order(make_bert, 
     assert probabilities == pytest.approx(
         torch.cat(alone).softmax(1).detach().cpu().numpy(), abs=1e-4
     )
-
-
-def test_a_loaded_model_goes_to_the_best_device(make_bert, tokenizer, tmp_path):
-    make_bert().save_pretrained(tmp_path)
-    tokenizer.save_pretrained(tmp_path)
-    expected = "cuda" if torch.cuda.is_available() else "cpu"
-    assert Classifier.load(str(tmp_path)).model.device.type == best_device().type == expected
-
-
-def test_a_model_without_a_trained_head_is_refused(make_bert, tokenizer, tmp_path):
-    make_bert(transformers.BertModel).save_pretrained(tmp_path)
-    tokenizer.save_pretrained(tmp_path)
-    with pytest.raises(InputError, match=r"surrogates.*not trained for this task"):
-        Classifier.load(str(tmp_path), "surrogates")
-
-
-def test_a_missing_model_is_one_line_that_names_the_option(tmp_path):
-    with pytest.raises(InputError, match=r"Cannot load .*absent.* with policy") as caught:
-        Classifier.load(str(tmp_path / "absent"), "policy")
-    assert "\n" not in str(caught.value)
 
 
 def test_the_classifier_knows_where_it_stops_reading(make_bert, tokenizer):
@@ -98,17 +82,36 @@ def test_nan_is_an_error():
         ScoreReader()([[float("nan"), 0.5]], 1)
 
 
-def test_packed_layers_give_the_same_answers_also_after_the_weights_change(
-    make_bert, tokenizer, device
-):
+@pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="needs oneDNN")
+def test_packed_layers_give_the_same_answers_also_after_the_weights_change(make_bert, tokenizer):
     plain, packed = (
-        Classifier(m.to(device), tokenizer) for m in (make_bert(), pack_linear_layers(make_bert()))
+        Classifier(m, tokenizer) for m in (make_bert(), pack_linear_layers(make_bert()))
     )
-    assert packed(TEXTS) == pytest.approx(plain(TEXTS), abs=1e-5)
+    before = packed(TEXTS)
+    assert packed.model.classifier._packed is not None
+    assert before == pytest.approx(plain(TEXTS), abs=1e-5)
     with torch.no_grad():
         for classifier in (plain, packed):
             classifier.model.classifier.weight.neg_()
+    assert before != pytest.approx(packed(TEXTS), abs=1e-2)
     assert packed(TEXTS) == pytest.approx(plain(TEXTS), abs=1e-5)
+
+
+def test_an_encoder_that_sees_padding_gives_each_text_its_own_vector(tokenizer, tmp_path):
+    tiny("convbert", transformers.AutoModel).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    encode = encoder.load_encoder(str(tmp_path))
+    assert encode(TEXTS)[0] == pytest.approx(encode(TEXTS[:1])[0], abs=1e-5)
+
+
+@pytest.mark.parametrize("answer", [[[3.0, 4.0]], {"outputs": [[3.0, 4.0]]}])
+def test_each_version_of_the_universal_encoder_gives_unit_vectors(monkeypatch, answer):
+    tensorflow = SimpleNamespace(config=SimpleNamespace(list_physical_devices=lambda _: []))
+    monkeypatch.setitem(sys.modules, "tensorflow", tensorflow)
+    monkeypatch.setitem(
+        sys.modules, "tensorflow_hub", SimpleNamespace(load=lambda _: lambda _: answer)
+    )
+    assert encoder.UniversalEncoder("saved")(["a film"]).tolist() == [[0.6, 0.8]]
 
 
 def test_word_vectors_are_remembered_up_to_a_bound(monkeypatch):

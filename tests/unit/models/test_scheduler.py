@@ -37,15 +37,15 @@ def test_calls_with_equal_options_share_a_batch_and_each_gets_its_own_answers():
     assert model.batches == [[1, -1, 2, -2, 3, -3], [4, -4, 6, -6], [2, -2]]
 
 
-def test_a_lane_holds_one_item_at_a_time():
-    model, lanes = Doubler(), [[], []]
+def test_a_resource_holds_one_item_at_a_time():
+    model, resources = Doubler(), [[], []]
 
-    def work(lane, number):
-        lane.append(number)
+    def work(resource, number):
+        resource.append(number)
         model([number])
-        return lane == [number] and lane.pop()
+        return resource == [number] and resource.pop()
 
-    assert sorted(in_flight(work, range(1, 8), lanes)) == list(range(1, 8))
+    assert sorted(in_flight(work, range(1, 8), resources)) == list(range(1, 8))
     assert max(map(len, model.batches)) == 2
 
 

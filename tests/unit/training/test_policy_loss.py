@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 import torch
 
+from textattack_ext.training.distributed import Replica
 from textattack_ext.training.estimators import policy_loss, rarity
 from textattack_ext.training.policy import Policy
 from textattack_ext.training.reward import Score, pass_rates, reward_for
 from textattack_ext.training.settings import TrainSettings, train_settings
-from textattack_ext.training.work import imitation_loss
+from textattack_ext.training.work import draw_samples, imitation_loss
 
 SOURCES = [[6, 8, 11, 15, 1], [9, 1]]
 TARGETS = [[[7, 9, 1], [6, 8, 12, 20, 1]], [[10, 1], [16, 16, 16, 1]]]
@@ -107,7 +108,24 @@ def test_a_batch_that_runs_out_of_memory_shrinks_and_gives_the_same_gradient(bas
     torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
 
 
+def test_the_micro_batch_changes_neither_the_samples_nor_the_warm_start(base_policy):
+    settings = TrainSettings(policy=base_policy, precision="float32")
+    policy, samples, gradients = Policy(settings), [], []
+    sentences = ["a film", "the plot was not very good", "the cast is fine", "dull"]
+    prompts = [policy.paraphraser.prompt(sentence) for sentence in sentences]
+    pairs = [(SOURCES[i], target) for i in (0, 1) for target in TARGETS[i]]
+    for policy.micro_batch in (4, 1):
+        samples.append(draw_samples(Replica(policy, None), prompts, settings=settings, entropy=[0]))
+        policy.accumulate(pairs, imitation_loss, total=4)
+        gradients.append(torch.cat([p.grad.flatten() for p in policy.parameters.values()]))
+    assert samples[0] == samples[1]
+    torch.testing.assert_close(*gradients, atol=1e-5, rtol=1e-3)
+
+
 def test_a_pass_rate_counts_only_the_samples_that_reach_the_check():
-    refusals = ["new", "new", "guard", "similarity", None, None, None, "acceptability"]
-    rates = pass_rates([Score(refused_by=name) for name in refusals])
-    assert list(rates.values()) == pytest.approx([6 / 8, 5 / 6, 1, 1, 4 / 5, 3 / 4, 1])
+    refusals = ["new", "new", "guard", "similarity", None, None, None, "meaning"]
+    gates = ["length", "similarity", "meaning"]
+    rates = pass_rates([Score(refused_by=name) for name in refusals], gates)
+    assert rates == pytest.approx(
+        {"new": 6 / 8, "guard": 5 / 6, "length": 1, "similarity": 4 / 5, "meaning": 3 / 4}
+    )

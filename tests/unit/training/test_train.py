@@ -53,6 +53,8 @@ class Victim:
 class Gates:
     """Refuses the word `awful`."""
 
+    names = ("length", "contradiction")
+
     def check_pairs(self, pairs):
         return [Verdict({}, "contradiction" if "awful" in new else None) for _, new in pairs]
 

@@ -1,4 +1,4 @@
-"""Plain beam search by CTranslate2, which on a CPU beats `decoding` in float32."""
+"""Plain beam search by CTranslate2, which on a CPU beats `decoders` in float32."""
 
 import importlib.util
 import shutil
@@ -17,7 +17,7 @@ from textattack_ext.models.runtime.digests import weights_digest
 
 # Each takes as much disk as its model.
 _POLICIES_KEPT = 4
-# It would stop at the first `count` finished beams, before the longer ones that `decoding` finds.
+# It would stop at the first `count` finished beams, before the longer ones that `decoders` finds.
 _PATIENCE = 1.5
 _translators: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 

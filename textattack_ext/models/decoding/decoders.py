@@ -36,11 +36,8 @@ def decode(
     """
     if decoder == "sampling":
         end = model.config.eos_token_id
-        drawn = (
-            sample(model, [source], count, limit, seed)[0]
-            for source, limit in zip(sources, limits, strict=True)
-        )
-        return [[tokens[:-1] if tokens[-1] == end else tokens for tokens in own] for own in drawn]
+        drawn = sample(model, sources, count, limits, seed)
+        return [[tokens[:-1] if tokens[-1] == end else tokens for tokens in row] for row in drawn]
     groups = {"beam": 1, "low-diversity": min(LOW_DIVERSITY_GROUPS, count), "high-diversity": count}
     widths = [len(part) for part in np.array_split(range(count), groups[decoder])]
     return _beam_search(DecoderState.of(model, sources, list(range(len(sources)))), widths, limits)
@@ -51,56 +48,58 @@ def sample(
     model: Any,
     sources: Sequence[list[int]],
     count: int,
-    max_tokens: int,
+    limits: Sequence[int],
     seed: int,
     temperature: float = 1.0,
 ) -> list[list[list[int]]]:
     """`count` nucleus samples for each source. Those that ended in time keep their end token."""
-    steps = DecoderState.of(model, sources, list(range(len(sources))))
-    generator = torch.Generator(model.device).manual_seed(seed)
+    state = DecoderState.of(model, sources, list(range(len(sources))))
     drawn: list[list[list[int]]] = [[] for _ in sources]
     # The row of each unfinished sample. Those that agree so far share one.
     rows = [row for row in range(len(sources)) for _ in range(count)]
+    # A generator for each sample, so that none depends on what else is in the batch.
+    generators = [np.random.default_rng([seed, n, *ids]) for ids in sources for n in range(count)]
     while rows:
-        probabilities = (_forbid_early_end(steps, steps.logits()) / temperature).softmax(dim=-1)
-        tokens = sample_nucleus(probabilities, rows, generator).tolist()
+        probabilities = (_forbid_early_end(state, state.logits()) / temperature).softmax(dim=-1)
+        tokens = sample_nucleus(probabilities, rows, generators).tolist()
         children = _Children()
-        going_on = []
-        for row, token in zip(rows, tokens, strict=True):
-            if token == steps.end_token or len(steps.sequences[row]) + 1 == max_tokens:
-                drawn[steps.owners[row]].append([*steps.sequences[row], token])
+        unfinished = {}
+        for row, token, generator in zip(rows, tokens, generators, strict=True):
+            source = state.owners[row]
+            if token == state.end_token or len(state.sequences[row]) + 1 == limits[source]:
+                drawn[source].append([*state.sequences[row], token])
             else:
-                going_on.append(children.row_of(row, token))
-        children.take_over(steps)
-        rows = going_on
+                unfinished[generator] = children.row_of(row, token)
+        children.take_over(state)
+        generators, rows = list(unfinished), list(unfinished.values())
     return drawn
 
 
 def sample_nucleus(
-    probabilities: torch.Tensor, rows: list[int], generator: torch.Generator
+    probabilities: torch.Tensor, rows: list[int], generators: Sequence[np.random.Generator]
 ) -> torch.Tensor:
     """A token from each listed row. Drawing again when one is outside the nucleus needs no sort."""
     device, cumulative = probabilities.device, probabilities.cumsum(dim=1)
     row_of = torch.tensor(rows, device=device)
     tokens, pending = torch.empty_like(row_of), torch.arange(len(rows), device=device)
     while len(pending):
-        own = row_of[pending]
-        draws = torch.rand(1, len(pending), generator=generator, device=device)
+        open_rows = row_of[pending]
+        draws = cumulative.new_tensor([[generators[at].random() for at in pending.tolist()]])
         # Looking every draw up in every row costs less than a copy of each draw's row.
         found = torch.searchsorted(cumulative, draws * cumulative[:, -1:])
-        drawn = found.gather(0, own[None])[0].clamp(max=cumulative.shape[1] - 1)
+        drawn = found.gather(0, open_rows[None])[0].clamp(max=cumulative.shape[1] - 1)
         tokens[pending] = drawn
-        chance = probabilities[own, drawn]
+        chance = probabilities[open_rows, drawn]
         rare = chance <= 1 - TOP_P
-        others = probabilities[own[rare]]
+        others = probabilities[open_rows[rare]]
         likelier_mass = (others * (others > chance[rare, None])).sum(dim=1)
         pending = pending[rare][likelier_mass >= TOP_P]
     return tokens
 
 
-def _forbid_early_end(steps: DecoderState, scores: torch.Tensor) -> torch.Tensor:
-    if len(steps.sequences[0]) + 1 < MIN_TOKENS:
-        scores[:, steps.end_token] = -torch.inf
+def _forbid_early_end(state: DecoderState, scores: torch.Tensor) -> torch.Tensor:
+    if len(state.sequences[0]) + 1 < MIN_TOKENS:
+        scores[:, state.end_token] = -torch.inf
     return scores
 
 
@@ -110,8 +109,8 @@ class _Children(dict[tuple[int, int], int]):
     def row_of(self, parent: int, token: int) -> int:
         return self.setdefault((parent, token), len(self))
 
-    def take_over(self, steps: DecoderState) -> None:
-        steps.advance([parent for parent, _ in self], [token for _, token in self])
+    def take_over(self, state: DecoderState) -> None:
+        state.advance([parent for parent, _ in self], [token for _, token in self])
 
 
 @dataclass(eq=False)
@@ -124,10 +123,10 @@ class _Group:
     finished: list[tuple[float, list[int]]] = field(default_factory=list)
 
     def extend(
-        self, steps: DecoderState, options: np.ndarray, scores: np.ndarray
+        self, state: DecoderState, options: np.ndarray, scores: np.ndarray
     ) -> list[tuple[int, int]]:
         """The row and token of each beam that goes on, from each row's options and their scores."""
-        length, totals = len(steps.sequences[0]) + 1, np.array(self.scores)[:, None] + scores
+        length, totals = len(state.sequences[0]) + 1, np.array(self.scores)[:, None] + scores
         # Each beam has one end token, so twice the width holds enough of the others.
         best = np.argsort(-totals, axis=None, kind="stable")[: 2 * self.width]
         beams = (best // totals.shape[1]).tolist()
@@ -137,11 +136,11 @@ class _Group:
         for rank, (beam, token, total) in enumerate(ranked):
             if len(kept) == self.width or total == -np.inf:
                 break
-            if token != steps.end_token:
+            if token != state.end_token:
                 kept.append((self.rows[beam], token))
                 self.scores.append(total)
             elif rank < self.width:
-                self.finish(total / length, steps.sequences[self.rows[beam]])
+                self.finish(total / length, state.sequences[self.rows[beam]])
         return kept
 
     def finish(self, score: float, sequence: list[int]) -> None:
@@ -153,15 +152,15 @@ class _Group:
 
 
 def _beam_search(
-    steps: DecoderState, widths: list[int], limits: Sequence[int]
+    state: DecoderState, widths: list[int], limits: Sequence[int]
 ) -> list[list[list[int]]]:
     """Diverse beam search (Vijayakumar et al., 2018); with one group, plain beam search."""
     searches = [
         [_Group(width, limit, [row], [0.0]) for width in widths] for row, limit in enumerate(limits)
     ]
-    while steps.sequences:
-        length = len(steps.sequences[0]) + 1
-        log_probabilities = _forbid_early_end(steps, steps.logits().log_softmax(dim=-1))
+    while state.sequences:
+        length = len(state.sequences[0]) + 1
+        log_probabilities = _forbid_early_end(state, state.logits().log_softmax(dim=-1))
         # Earlier groups penalise one token a beam, so a group's best all lie in this shortlist.
         top_scores, top_tokens = _likeliest(log_probabilities, sum(widths) + 1)
         children = _Children()
@@ -170,7 +169,7 @@ def _beam_search(
             for group in (group for group in groups if group.rows):
                 options = top_tokens[group.rows]
                 scores = top_scores[group.rows] - DIVERSITY_PENALTY * times_chosen[options]
-                kept, group.rows = group.extend(steps, options, scores), []
+                kept, group.rows = group.extend(state, options, scores), []
                 np.add.at(times_chosen, [token for _, token in kept], 1)
                 if group.is_done(length):
                     continue
@@ -178,13 +177,13 @@ def _beam_search(
                     group.rows = [children.row_of(row, token) for row, token in kept]
                 else:
                     for (row, token), score in zip(kept, group.scores, strict=True):
-                        group.finish(score / length, [*steps.sequences[row], token])
-        children.take_over(steps)
+                        group.finish(score / length, [*state.sequences[row], token])
+        children.take_over(state)
     ranked = (
         sorted((entry for group in groups for entry in group.finished), reverse=True)
         for groups in searches
     )
-    return [[sequence for _, sequence in own] for own in ranked]
+    return [[sequence for _, sequence in entries] for entries in ranked]
 
 
 def _likeliest(scores: torch.Tensor, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -29,7 +29,7 @@ class DecoderState:
 
     @staticmethod
     def of(model: Any, sources: Sequence[list[int]], owners: list[int]) -> "DecoderState":
-        return (_T5Steps if model.config.model_type == "t5" else DecoderState)(
+        return (_T5DecoderState if model.config.model_type == "t5" else DecoderState)(
             model, sources, owners
         )
 
@@ -62,7 +62,7 @@ class DecoderState:
         return torch.as_tensor(values, device=self._mask.device)
 
 
-class _T5Steps(DecoderState):
+class _T5DecoderState(DecoderState):
     """T5's layers called directly, so that a source's rows share what they have in common.
 
     The rows of a source are the query positions of one sequence. They attend to its encoded text,
@@ -90,8 +90,8 @@ class _T5Steps(DecoderState):
         config, bias = self.model.config, self._grow_tree()
         hidden = self._decoder.embed_tokens(self._last_tokens())
         for depth, block in enumerate(self._decoder.block):
-            own, cross, feed_forward = block.layer
-            hidden = hidden + self._attend_to_past(own, hidden, depth, bias)
+            self_attention, cross, feed_forward = block.layer
+            hidden = hidden + self._attend_to_past(self_attention, hidden, depth, bias)
             query = cross.EncDecAttention.q(cross.layer_norm(hidden))
             mixed = self._attend(query, *self._source_keys[depth], self._mask[:, None, None])
             hidden = feed_forward(hidden + cross.EncDecAttention.o(mixed))
@@ -147,7 +147,7 @@ class _T5Steps(DecoderState):
     def _select(self, rows: list[int]) -> None:
         self._ancestors, owners = self._ancestors[rows], np.array(self.owners)[rows]
         sources, nodes = self._node_positions.shape
-        alive = np.array([self._ancestors[owners == own].any(axis=0) for own in range(sources)])
+        alive = np.array([self._ancestors[owners == at].any(axis=0) for at in range(sources)])
         if (needed := alive.sum(axis=1).max()) > _PRUNED_BELOW * nodes:
             return
         kept = np.argsort(~alive, axis=1, kind="stable")[:, :needed]

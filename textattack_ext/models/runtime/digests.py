@@ -12,7 +12,9 @@ def weights_digest(victim: Any) -> str | None:
 
     model = getattr(victim, "model", victim)
     if isinstance(model, torch.nn.Module):
-        return joblib.hash([tensor.float().cpu().numpy() for tensor in model.state_dict().values()])
+        # Weights that Accelerate has offloaded hold no values here.
+        tensors = [tensor for tensor in model.state_dict().values() if not tensor.is_meta]
+        return joblib.hash([tensor.float().cpu().numpy() for tensor in tensors])
     if not hasattr(model, "classes_"):
         return None
     # Only the arrays: the rest of a vectoriser's state holds a memory address.

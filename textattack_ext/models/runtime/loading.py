@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,12 +13,15 @@ from typing import Any
 import transformers
 
 from textattack_ext.errors import InputError, first_line
-from textattack_ext.models.runtime.devices import best_device
+from textattack_ext.models.runtime.devices import place
 from textattack_ext.models.runtime.packed_linear import pack_linear_layers
 
 MANIFEST = "textattack_ext.json"
 MANIFEST_VERSION = 1
 _FALLBACK_TOKEN_LIMIT = 512
+_TOKENIZER_FILES = ("tokenizer.json", "vocab.*", "*.model", "*.spm", "tokenizer_config.json")
+# The last layer of a classification head, as the architectures name it.
+_LAST_LAYER = re.compile(r"(^|\.)(classifier(\.\d+)?|score|out_proj|logits_proj)\.weight$")
 _shared: ContextVar[dict[tuple[Any, str], tuple[Any, Any]]] = ContextVar("shared_models")
 
 
@@ -34,7 +38,7 @@ def loading(name: str, option: str) -> Iterator[None]:
             yield
     except InputError:
         raise
-    except (OSError, ValueError) as error:
+    except Exception as error:  # a damaged or unsuitable checkpoint can raise anything
         cause = first_line(error)
         raise InputError(f"Cannot load {name!r}; name another with {option}. ({cause})") from error
     finally:
@@ -90,36 +94,91 @@ def load_model(auto_class: Any, name: str, option: str) -> tuple[Any, Any]:
 def _load_model(auto_class: Any, name: str, option: str) -> tuple[Any, Any]:
     with loading(name, option):
         base = adapter_base(name)
-        classes = read_manifest(name).get("classes")
+        adapter = _adapter_shapes(name) if base else {}
+        is_classifier = auto_class is transformers.AutoModelForSequenceClassification
         model, report = auto_class.from_pretrained(
             base or name,
             trust_remote_code=False,
             output_loading_info=True,
-            **(label_config(classes) if base and classes else {}),
+            ignore_mismatched_sizes=True,
+            **(_head_config(name, adapter) if is_classifier else {}),
         )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(
-            base or name, trust_remote_code=False
-        )
-        if base:
-            from peft import PeftModel
-
-            model = PeftModel.from_pretrained(model, name).merge_and_unload()
-        elif report["missing_keys"]:
-            raise ValueError(
-                f"It is not trained for this task: {min(report['missing_keys'])} is missing."
+        tokenizer = load_tokenizer(name if not base or _holds_tokenizer(name) else base)
+        # transformers 5 lists each mismatched name with its shapes.
+        mismatched = {key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]}
+        if untrained := {*report["missing_keys"], *mismatched} - set(adapter):
+            fix = " Save the adapter with that layer in `modules_to_save`." if base else ""
+            raise InputError(
+                f"Cannot load {name!r}; name another with {option}. "
+                f"It is not trained for this task: {min(untrained)} is missing.{fix}"
             )
-    return pack_linear_layers(model).to(best_device()).eval(), tokenizer
+        if base:
+            model = load_adapter(model, name).merge_and_unload()
+    return place(pack_linear_layers(model)), tokenizer
+
+
+def load_tokenizer(name: str) -> Any:
+    if Path(name).is_dir() and not _holds_tokenizer(name):
+        raise InputError(
+            f"{name} holds no tokenizer files, such as tokenizer.json. Save the model's tokenizer "
+            "there with `tokenizer.save_pretrained`."
+        )
+    return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+
+
+def load_adapter(model: Any, name: str, *, trainable: bool = False) -> Any:
+    from peft import PeftModel
+
+    # Left to itself, PEFT reads the weights onto the first GPU, whichever device was chosen.
+    return PeftModel.from_pretrained(model, name, is_trainable=trainable, torch_device="cpu")
+
+
+def _holds_tokenizer(name: str) -> bool:
+    return any(any(Path(name).glob(pattern)) for pattern in _TOKENIZER_FILES)
+
+
+def _adapter_shapes(name: str) -> dict[str, tuple[int, ...]]:
+    """The weights that an adapter holds, by their names in the base model."""
+    from peft.utils import load_peft_weights
+
+    return {
+        key.removeprefix("base_model.model.").replace(".base_layer", ""): tuple(weight.shape)
+        for key, weight in load_peft_weights(name, device="cpu").items()
+    }
+
+
+def _head_config(name: str, adapter: dict[str, tuple[int, ...]]) -> dict[str, Any]:
+    """What the base model's config does not say about the head that was trained on it."""
+    manifest = read_manifest(name)
+    if "classes" in manifest:
+        padding = {"pad_token_id": manifest["pad_token_id"]} if "pad_token_id" in manifest else {}
+        return label_config(manifest["classes"]) | padding
+    sizes = [shape[0] for key, shape in adapter.items() if _LAST_LAYER.search(key)]
+    if sizes and (Path(name) / "config.json").is_file():
+        saved = transformers.AutoConfig.from_pretrained(
+            Path(name) / "config.json", trust_remote_code=False
+        )
+        keys = ("id2label", "label2id", "problem_type", "pad_token_id")
+        return {key: getattr(saved, key) for key in keys}
+    return {"num_labels": sizes[-1]} if sizes else {}
 
 
 def label_config(classes: list[str]) -> dict[str, Any]:
+    """For a head that `fit` trains, whatever the base model's own head was for."""
     return {
         "id2label": dict(enumerate(classes)),
         "label2id": {name: index for index, name in enumerate(classes)},
+        "problem_type": "single_label_classification",
     }
 
 
 def token_limit(model: Any, tokenizer: Any) -> int:
-    """How many tokens the model reads. Tokenizers that do not know report a huge number."""
-    stated = tokenizer.model_max_length
-    limit = stated if stated < 1_000_000 else _FALLBACK_TOKEN_LIMIT
-    return min(limit, getattr(model.config, "max_position_embeddings", limit))
+    """How many tokens the model reads."""
+    positions = getattr(model.config, "max_position_embeddings", None) or -1
+    # RoBERTa and its kin number their positions from after the padding index.
+    tables = (part for name, part in model.named_modules() if name.endswith("position_embeddings"))
+    if (reserved := getattr(next(tables, None), "padding_idx", None)) is not None:
+        positions -= reserved + 1
+    # For "no limit", a tokenizer says a huge number and XLNet's config says -1.
+    known = [limit for limit in (tokenizer.model_max_length, positions) if 0 < limit < 1_000_000]
+    return min(known, default=_FALLBACK_TOKEN_LIMIT)

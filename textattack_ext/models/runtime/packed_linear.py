@@ -20,7 +20,9 @@ class _PackedLinear(torch.nn.Linear):
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         plain = inputs.is_cpu and inputs.dtype == self.weight.dtype == torch.float32
         rows = inputs.numel() // self.in_features
-        if torch.is_grad_enabled() or not plain or not 0 < rows <= _MAX_ROWS:
+        # A weight made under `inference_mode` has no version by which to notice a change.
+        watched = not (torch.is_grad_enabled() or self.weight.is_inference())
+        if not (plain and watched and 0 < rows <= _MAX_ROWS):
             return super().forward(inputs)
         state = (self.weight.data_ptr(), self.weight._version)
         if self._packed is None or self._packed[0] != state:

@@ -1,4 +1,4 @@
-"""Many examples in flight, whose calls to one model share a batch.
+"""Runs many examples at once, so that their calls to one model share a batch.
 
 A search is ordinary blocking code, so each example has a thread. Only one thread runs at a time,
 until it needs a model. Once all wait, the caller's thread serves the model that most wait for.
@@ -19,9 +19,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 Item = TypeVar("Item")
-Lane = TypeVar("Lane")
+Resource = TypeVar("Resource")
 Result = TypeVar("Result")
-_current: "contextvars.ContextVar[_Flight | None]" = contextvars.ContextVar("flight", default=None)
+_current: "contextvars.ContextVar[_Task | None]" = contextvars.ContextVar("task", default=None)
 
 
 class _Call(NamedTuple):
@@ -35,9 +35,11 @@ class _Abandoned(BaseException):
     """Unwinds a search past its own `except Exception`."""
 
 
-class _Flight:
-    def __init__(self, work: Callable[[], Any], lane: Any) -> None:
-        self.lane = lane
+class _Task:
+    """The work on one item, in a thread that runs only when it is resumed."""
+
+    def __init__(self, work: Callable[[], Any], resource: Any) -> None:
+        self.resource = resource
         self.call: _Call | None = None
         self.answer: Future[Any] = Future()
         self.result: Future[Any] = Future()
@@ -89,22 +91,23 @@ class _Flight:
 
 
 def in_flight(
-    work: Callable[[Lane, Item], Result], items: Iterable[Item], lanes: Sequence[Lane]
+    work: Callable[[Resource, Item], Result], items: Iterable[Item], resources: Sequence[Resource]
 ) -> Generator[Result, None, None]:
-    """`work` on each item, with a lane that no other is using. Results come as they finish."""
-    if len(lanes) == 1:
-        yield from (work(lanes[0], item) for item in items)
+    """`work` on each item, with a resource that no other is using, in order of finishing."""
+    if len(resources) == 1:
+        yield from (work(resources[0], item) for item in items)
         return
-    free, unstarted = deque(lanes), deque(items)
-    flights: set[_Flight] = set()
-    ready: deque[_Flight] = deque()
-    waiting: dict[Hashable, list[_Flight]] = defaultdict(list)
+    free, unstarted = deque(resources), deque(items)
+    tasks: set[_Task] = set()
+    ready: deque[_Task] = deque()
+    waiting: dict[Hashable, list[_Task]] = defaultdict(list)
     try:
-        while unstarted or flights:
+        while unstarted or tasks:
             if free and unstarted:
-                lane = free.popleft()
-                ready.append(_Flight(functools.partial(work, lane, unstarted.popleft()), lane))
-                flights.add(ready[-1])
+                resource = free.popleft()
+                job = functools.partial(work, resource, unstarted.popleft())
+                ready.append(_Task(job, resource))
+                tasks.add(ready[-1])
             if not ready and waiting[None]:
                 # One at a time, and read at once: a user's model may reuse its output buffer.
                 ready.append(waiting[None].pop(0))
@@ -112,17 +115,17 @@ def in_flight(
             elif not ready:
                 ready += waiting.pop(max(waiting, key=lambda key: len(waiting[key])))
                 _serve(list(ready))
-            flight = ready.popleft()
-            flight.resume()
-            if flight.call:
-                waiting[flight.call.key].append(flight)
+            task = ready.popleft()
+            task.resume()
+            if task.call:
+                waiting[task.call.key].append(task)
             else:
-                flights.remove(flight)
-                free.append(flight.lane)
-                yield flight.result.result()
+                tasks.remove(task)
+                free.append(task.resource)
+                yield task.result.result()
     finally:
-        for flight in flights:
-            flight.abandon()
+        for task in tasks:
+            task.abandon()
 
 
 def shares_batches(method: Callable[..., Result]) -> Callable[..., Result]:
@@ -131,28 +134,28 @@ def shares_batches(method: Callable[..., Result]) -> Callable[..., Result]:
     @functools.wraps(method)
     def shared(model: Any, items: Sequence[Any], **options: Any) -> Result:
         function = functools.partial(method, model, **options)
-        if (flight := _current.get()) is None or not len(items):
+        if (task := _current.get()) is None or not len(items):
             return function(items)
-        return flight.wait_for(_Call((method, id(model), *options.items()), function, items))
+        return task.wait_for(_Call((method, id(model), *options.items()), function, items))
 
     return shared
 
 
 def run_on_main_thread(function: Callable[[], Result]) -> Result:
     """Run a user's code on the caller's thread, where it was set up, and apart from any other."""
-    if (flight := _current.get()) is None:
+    if (task := _current.get()) is None:
         return function()
-    return flight.wait_for(_Call(None, lambda _: [function()], [None]))[0]
+    return task.wait_for(_Call(None, lambda _: [function()], [None]))[0]
 
 
 def clock() -> float:
     """Seconds that pass only while work is done for the present example."""
-    flight = _current.get()
-    return time.perf_counter() + (flight.seconds - flight.resumed_at if flight else 0)
+    task = _current.get()
+    return time.perf_counter() + (task.seconds - task.resumed_at if task else 0)
 
 
-def _serve(group: list[_Flight]) -> None:
-    calls = [flight.call for flight in group if flight.call]
+def _serve(group: list[_Task]) -> None:
+    calls = [task.call for task in group if task.call]
     items = [item for call in calls for item in call.items]
     started = time.perf_counter()
     try:
@@ -162,13 +165,13 @@ def _serve(group: list[_Flight]) -> None:
             group[0].answer.set_exception(error)
     else:
         ends = accumulate((len(call.items) for call in calls), initial=0)
-        for flight, (start, end) in zip(group, pairwise(ends), strict=True):
-            flight.answer.set_result(results[start:end])
+        for task, (start, end) in zip(group, pairwise(ends), strict=True):
+            task.answer.set_result(results[start:end])
     seconds = time.perf_counter() - started
-    for flight, call in zip(group, calls, strict=True):
-        flight.seconds += seconds * len(call.items) / len(items)
-        if not flight.answer.done():
-            _serve([flight])  # one example's bad text must not fail the others
+    for task, call in zip(group, calls, strict=True):
+        task.seconds += seconds * len(call.items) / len(items)
+        if not task.answer.done():
+            _serve([task])  # one example's bad text must not fail the others
 
 
 def _random_state() -> tuple[Any, Any]:
