@@ -1,4 +1,4 @@
-"""Fluency, diversity and label invariance of what attacks find. Importing this loads no torch."""
+"""Validity, fluency and diversity of what attacks find. Importing this loads no torch."""
 
 from textattack_ext.analysis.candidates import (
     CandidateDescription,
@@ -7,7 +7,8 @@ from textattack_ext.analysis.candidates import (
     distinct_bigrams,
     representatives,
 )
-from textattack_ext.analysis.sheets import format_votes, read_votes, write_sheet
+from textattack_ext.analysis.sheets import write_sheet
+from textattack_ext.analysis.votes import format_votes, read_votes
 
 __all__ = [
     "CandidateDescription",

@@ -1,4 +1,4 @@
-"""How often people give a text its original's label."""
+"""How often people gave a text its original's label, on the sheets of releases 0.2.0 to 0.4.0."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,8 +12,14 @@ from textattack_ext.results.statistics import proportion
 Votes = Mapping[str, Sequence[int]]
 
 
-def label_invariance(records: Sequence[Record], votes: Votes) -> dict[str, Any]:
+def label_invariance(
+    records: Sequence[Record], sheets: Sequence[Mapping[str, int | None]]
+) -> dict[str, Any]:
     """The tallies of the originals and of each attack, over rows that hold a success."""
+    votes: dict[str, list[int]] = defaultdict(list)
+    for sheet in sheets:
+        for key, choice in sheet.items():
+            votes[key] += [] if choice is None else [choice]
     originals = {record.example_id: (text_id(record.original), record.label) for record in records}
     firsts: dict[str, list[tuple[str, int]]] = defaultdict(list)
     further: dict[str, list[tuple[str, int]]] = defaultdict(list)
@@ -27,13 +33,14 @@ def label_invariance(records: Sequence[Record], votes: Votes) -> dict[str, Any]:
         # Texts of one example stand or fall together, so an interval would be too narrow.
         every_text = _tally(texts + further[attack], votes) | {"interval": None}
         attacks[attack] = {"first_successes": _tally(texts, votes), "all_texts": every_text}
-    return {"originals": _tally(originals.values(), votes), "attacks": attacks}
+    controls = _tally(originals.values(), votes)
+    return {"label_sheets": len(sheets), "originals": controls, "attacks": attacks}
 
 
 def _tally(labelled_ids: Iterable[tuple[str, int]], votes: Votes) -> dict[str, Any]:
     verdicts = Counter(_verdict(votes.get(key, ()), label) for key, label in labelled_ids)
     kept = proportion(verdicts["kept"], verdicts["kept"] + verdicts["changed"])
-    return kept | {"ties": verdicts["tie"], "unlabelled": verdicts["unlabelled"]}
+    return {**kept, "ties": verdicts["tie"], "unlabelled": verdicts["unlabelled"]}
 
 
 def _verdict(choices: Sequence[int], label: int) -> str:

@@ -1,16 +1,16 @@
 """Result rows as the page shows them: texts cut into pieces to colour."""
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
 from textattack_ext.report.wording import ratio
+from textattack_ext.results.grades import GRADE_NAMES, Grades
 from textattack_ext.results.judgement import Judgement
-from textattack_ext.results.records import Record, fields_of
-from textattack_ext.results.summary import predicted_class
+from textattack_ext.results.manifest import Manifest
+from textattack_ext.results.records import Record, fields_of, is_right, predicted_class
 
 _TOKEN = re.compile(r"\w+|\s+|.", re.DOTALL)
 _VERDICTS = {True: "label kept", False: "label changed", None: ""}
@@ -18,7 +18,9 @@ _VERDICTS = {True: "label kept", False: "label changed", None: ""}
 Piece = tuple[str, bool, float]
 
 
-def example_view(record: Record, classes: Sequence[str], judgement: Judgement) -> dict[str, Any]:
+def example_view(
+    record: Record, manifest: Manifest, judgement: Judgement, grades: Grades
+) -> dict[str, Any]:
     old, new = fields_of(record.original), fields_of(record.adversarial or record.original)
     largest = max((abs(weight) for _, _, weight in record.word_weights), default=0) or 1
     fields, offset = [], 0
@@ -39,23 +41,26 @@ def example_view(record: Record, classes: Sequence[str], judgement: Judgement) -
             }
         )
         offset += len(text) + 1
-    perplexity = judgement.perplexity_ratio(record)
+    perplexity, grade = judgement.perplexity_ratio(record), grades.grade(record)
+    # Earlier releases said this even where the budget ended before any candidate.
+    misleading = record.untried and (record.reason or "").startswith("The victim held")
     remarks = [
         perplexity and f"perplexity {ratio(perplexity)}",
         ", ".join(dict.fromkeys(swap["source"] for swap in record.swaps)),
-        record.reason,
+        "No rewrite reached the victim." if misleading else record.reason,
         *record.notes,
     ]
     return {
         "attack": record.attack,
         "id": record.example_id,
-        "outcome": record.outcome,
-        "label": classes[record.label],
+        "outcome": "untried" if record.untried else record.outcome,
+        "label": manifest.classes[record.label],
         "queries": record.victim_queries,
         "fields": fields,
-        "before": _answer(record.original_probabilities, classes),
-        "after": _answer(record.adversarial_probabilities, classes),
+        "before": _answer(record.original_probabilities, record.label, manifest),
+        "after": _answer(record.adversarial_probabilities, record.label, manifest),
         "gates": {gate: round(score, 2) for gate, score in record.gates.items()},
+        "grade": GRADE_NAMES[grade] if grade else "",
         "judge": _VERDICTS[judgement.keeps_label(record, record.adversarial or "")],
         "remarks": [remark for remark in remarks if remark],
     }
@@ -78,8 +83,12 @@ def _pieces(text: str, changed: list[bool], weights: list[float]) -> list[Piece]
     return [(text[start:end], *styles[start]) for start, end in pairwise([*starts, len(text)])]
 
 
-def _answer(probabilities: list[float] | None, classes: Sequence[str]) -> str:
+def _answer(probabilities: list[float] | None, label: int, manifest: Manifest) -> str:
     if not probabilities:
         return ""
+    if manifest.answers == "tags":
+        state = "on" if is_right(probabilities, label, "tags") else "off"
+        return f"{manifest.classes[label]} {state}, {probabilities[label]:.0%}"
     index = predicted_class(probabilities)
-    return f"{classes[index]} {probabilities[index]:.0%}"
+    confidence = "" if manifest.answers == "labels" else f" {probabilities[index]:.0%}"
+    return manifest.classes[index] + confidence

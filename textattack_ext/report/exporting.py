@@ -3,12 +3,15 @@
 import csv
 import json
 import logging
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from textattack_ext.errors import InputError
 from textattack_ext.results.folder import RunFolder, replacing
-from textattack_ext.results.records import Record, StoredText, fields_of, successes_of
+from textattack_ext.results.grades import GRADE_NAMES
+from textattack_ext.results.records import Record, StoredText, fields_of, pair_id, successes_of
 
 logger = logging.getLogger(__name__)
 
@@ -20,19 +23,19 @@ def export(
 ) -> int:
     """Write each distinct success to a CSV, JSON Lines or Parquet file, and return their number.
 
-    Those whose label the run's judge saw change are left out, unless `keep_changed`.
+    Unless `keep_changed`, those that readers did not grade valid are left out, and so are
+    ungraded ones whose label the run's judge saw change.
     """
     run, out = RunFolder(folder), Path(out).expanduser()
     writers = {".csv": write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}
     if out.suffix.lower() not in writers:
         raise InputError(f"--out must end in one of {', '.join(writers)}, not {out.name}.")
+    # Releases 0.3.0 and 0.4.0 could move rows to the second file.
     if out.resolve() in (run.results_file.resolve(), (run.path / "set-aside.jsonl").resolve()):
         raise InputError(f"{out} holds the run's own results. Choose another --out.")
-    if out.exists() and not overwrite:
-        raise InputError(f"{out} already exists. Choose another --out, or pass --overwrite.")
+    refuse_to_overwrite(out, overwrite)
     columns = run.manifest().columns
-    originals = ["original"] if len(columns) == 1 else [f"original_{name}" for name in columns]
-    header = [*columns, "label", *originals, "attack", "example_id"]
+    header = [*columns, "label", *headings("original", columns), "attack", "example_id"]
     distinct: dict[tuple[Any, ...], list[Any]] = {}
     for record, text in _successes(run, keep_changed):
         fields = [*fields_of(text).values(), record.file_label]
@@ -42,7 +45,6 @@ def export(
     if all(row[len(columns)].removeprefix("-").isdecimal() for row in rows):
         for row in rows:
             row[len(columns)] = int(row[len(columns)])
-    out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as temporary:
         writers[out.suffix.lower()](temporary, header, rows)
     return len(rows)
@@ -53,15 +55,35 @@ def _successes(run: RunFolder, keep_changed: bool) -> list[tuple[Record, StoredT
     found = [(record, text) for record in records for text in successes_of(record)]
     if keep_changed or not found:
         return found
-    judgement = run.judgement()
-    if why := judgement.why_no_rate(records):
-        logger.warning("Some of these texts may have changed their label. %s", why)
-    if not judgement.is_accurate(records):
-        return found
-    kept = [pair for pair in found if judgement.keeps_label(*pair) is not False]
-    if changed := len(found) - len(kept):
-        logger.warning("Left out %d whose label the judge saw change (--keep-changed).", changed)
+    judgement, grades = run.judgement(), run.grades()
+    if judgement.model and (why := judgement.why_no_rate(records)):
+        logger.warning("The judge could not check every text. %s", why)
+    judged = judgement.is_accurate(records)
+    kept, left_out, ungraded = [], {}, set()
+    for record, text in found:
+        grade, key = grades.grade(record, text), pair_id(record, text)
+        if grade and grade != "V":
+            left_out[key] = f"graded {GRADE_NAMES[grade]}"
+        elif not grade and judged and judgement.keeps_label(record, text) is False:
+            left_out[key] = "whose label the judge saw change"
+        else:
+            kept.append((record, text))
+            ungraded |= set() if grade else {key}
+    if left_out:
+        reasons = ", ".join(f"{n} {why}" for why, n in Counter(left_out.values()).most_common())
+        logger.warning("Left out %s. --keep-changed writes them too.", reasons)
+    if grades.sheets and ungraded:
+        logger.warning("Kept %d that nobody has graded.", len(ungraded))
     return kept
+
+
+def headings(side: str, columns: Sequence[str]) -> list[str]:
+    return [side] if len(columns) == 1 else [f"{side}_{name}" for name in columns]
+
+
+def refuse_to_overwrite(out: Path, overwrite: bool) -> None:
+    if out.exists() and not overwrite:
+        raise InputError(f"{out} already exists. Choose another --out, or pass --overwrite.")
 
 
 def write_csv(

@@ -15,21 +15,16 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _DASHES = ("-", "--", ":")
 
 
-def budget_curves(summary: Summary) -> str:
-    budget = summary["settings"]["query_budget"]
-    attacks = {name: row for name, row in summary["attacks"].items() if row["attacked"]}
+def budget_curves(summary: Summary, *, judged: bool = False) -> str:
+    rows = {name: row["judged"] if judged else row for name, row in summary["attacks"].items()}
+    attacks = {name: row for name, row in rows.items() if row["attacked"]}
     # A fixed salt makes the same run give the same page; names are text, not mathematics.
     with matplotlib.rc_context({"svg.hashsalt": "report", "text.parse_math": False}):
-        figure = Figure(figsize=(10, 3.4), layout="constrained")
-        judged = {name: row["judged"] for name, row in attacks.items() if row["judged"]}
-        panels = {"Judged success": judged} if judged else {}
-        panels["Raw success"] = attacks
-        grid = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-        for axes, (title, rows) in zip(grid, panels.items(), strict=True):
-            lines = draw_curves(axes, rows.values(), budget)
-            axes.set_ylabel(title)
-        rates = [row["success_rate"] or 0 for rows in panels.values() for row in rows.values()]
-        axes.set_ylim(0, max([0.1, *(1.05 * rate for rate in rates)]))
+        figure = Figure(figsize=(10, 3), layout="constrained")
+        axes = figure.subplots()
+        lines = draw_curves(axes, attacks.values(), summary["settings"]["query_budget"])
+        axes.set_ylabel("Judged success" if judged else "Success rate")
+        axes.set_ylim(0, max([0.1, *(1.05 * row["success_rate"] for row in attacks.values())]))
         labels = [name if len(name) <= 45 else f"{name[:22]}…{name[-22:]}" for name in attacks]
         if lines:
             figure.legend(lines, labels, loc="outside right upper", frameon=False)

@@ -1,8 +1,10 @@
-"""Figures as the page and the terminal both write them."""
+"""Figures and sentences as the page and the terminal both write them."""
 
 from collections.abc import Sequence
 from typing import Any
 
+from textattack_ext.data.labels import class_index
+from textattack_ext.data.tables import UTF_8
 from textattack_ext.results.summary import Summary
 
 ALL_ATTACKS = "All together"
@@ -29,10 +31,136 @@ def interval(bounds: Sequence[float] | None) -> str:
     return _NONE if bounds is None else f"{100 * bounds[0]:.1f}–{bounds[1]:.1%}"
 
 
+def counted(total: int, noun: str) -> str:
+    return f"{total} {noun}{'' if total == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def untried(row: dict[str, Any]) -> str:
+    most = row["untried"] + row["untried_unknown"]
+    return f"{row['untried']} to {most}" if row["untried_unknown"] else str(most)
+
+
 def compared(summary: Summary) -> list[tuple[str, dict[str, Any]]]:
     """The attacks that ran, and a row for all of them if there are several."""
     rows = [(name, row) for name, row in summary["attacks"].items() if not row["error"]]
     return [*rows, (ALL_ATTACKS, summary["all_attacks"])] if len(rows) > 1 else rows
+
+
+def headline(summary: Summary) -> str:
+    """The success rate of all attacks together, and whatever that rate does not cover."""
+    together, sentences = summary["all_attacks"], [_finding(summary)]
+    if 0 < together["untried"] < together["attacked"]:
+        sentences.append(
+            f"Untried: {together['untried']} of the {together['attacked']}, in which no rewrite "
+            "reached the model."
+        )
+    if together["untried_unknown"]:
+        sentences.append(
+            f"For {counted(together['untried_unknown'], 'failure')}, release "
+            f"{summary['release']} did not record whether a rewrite reached the model."
+        )
+    if summary["errors"]:
+        attempts = sum(sum(row["outcomes"].values()) for row in summary["attacks"].values())
+        sentences.append(
+            f"{summary['errors']} of the {counted(attempts, 'attempt')} ended in an error, "
+            "which the rate leaves out."
+        )
+    if summary["inconsistent_victim"]:
+        sentences.append("The model is inconsistent, so these figures are unreliable.")
+    return " ".join(sentences)
+
+
+def _finding(summary: Summary) -> str:
+    together, tags = summary["all_attacks"], summary["answers"] == "tags"
+    attacked, tried = together["attacked"], together["attacked"] - together["untried"]
+    source, target = (_class_name(summary, key) for key in ("source_class", "target_class"))
+    example = f"“{source}” example" if source else "example"
+    goal = ["dropping the true tag"] if tags else []
+    goal += [f"{'adding' if tags else 'answering'} “{target}”"] if target else []
+    fooled = f"fooled the model{' into ' if goal else ''}{' and '.join(goal)}"
+    correct = f"{counted(attacked, example)} that it {'tagged' if tags else 'classified'} correctly"
+    if not attacked:
+        return f"No {example} was attacked, so this run says nothing about the model."
+    if not tried:
+        return (
+            f"All untried: no rewrite reached the model for the {correct}, so this run cannot "
+            f"say whether an attack would have {fooled}."
+        )
+    if not together["successes"]:
+        budget = summary["settings"]["query_budget"]
+        which = f"{counted(tried, example)} that could be tried" if tried < attacked else correct
+        return f"No attack {fooled} on the {which}, within {budget} queries each.{_bound(together)}"
+    rows = compared(summary)
+    return (
+        f"{rows[0][0] if len(rows) == 1 else 'Together, the attacks'} {fooled} on "
+        f"{together['successes']} of the {correct} ({percent(together['success_rate'])}, "
+        f"95% interval {interval(together['success_interval'])})."
+    )
+
+
+def _bound(together: dict[str, Any]) -> str:
+    # Rows that were or may be untried would narrow the interval without being evidence.
+    if together["untried"] or together["untried_unknown"]:
+        return ""
+    return f" The true rate may still be as high as {together['success_interval'][1]:.0%}."
+
+
+def _class_name(summary: Summary, setting: str) -> str | None:
+    if (given := summary["settings"][setting]) is None:
+        return None
+    index = class_index(given, summary["classes"])
+    return str(given) if index is None else summary["classes"][index]
+
+
+def about_data(summary: Summary) -> list[str]:
+    sentences = list(summary["warnings"])
+    if left_out := len(summary["rows_left_out"]):
+        sentences.append(f"Left out: {counted(left_out, 'row')} of the data that cannot be used.")
+    if repeats := summary["duplicates"]:
+        sentences.append(
+            f"Duplicates: {counted(repeats, 'row')} of the data. "
+            "A repeated text is attacked and counted once."
+        )
+    if summary["encoding"] not in (None, UTF_8):
+        sentences.append(f"The data was read as {summary['encoding']}; --encoding changes that.")
+    return sentences
+
+
+def about_validity(summary: Summary) -> list[str]:
+    """What readers made of this run's successes, and of the same recipes' in our own reading."""
+    sentences = [about_grades(summary["all_attacks"]["graded"])] if summary["readers"] else []
+    readings = {n: r for n, row in summary["attacks"].items() if (r := row["blind_reading"])}
+    if readings:
+        shares = "; ".join(
+            f"{r['rate']:.0%} for {name} ({r['count']} of {r['of']}, "
+            f"95% interval {interval(r['interval'])})"
+            for name, r in readings.items()
+        )
+        sentences.append(
+            "Not every success keeps its meaning. In this project's own blind, model-labelled "
+            f"reading on {next(iter(readings.values()))['data']}, under the "
+            f"{summary['settings']['gates']['constraints']} constraints, the share that proved "
+            f"valid was {shares}. Yours may differ."
+        )
+    return sentences
+
+
+def about_grades(graded: dict[str, Any]) -> str:
+    precision = graded["precision"]
+    if graded["valid_rate"] is None:
+        return "Readers have graded none of the successes that count here."
+    sentence = (
+        f"Readers found a valid rewrite for {precision['count']} of the "
+        f"{counted(precision['of'], 'fooled example')} that they graded, so the valid rate is "
+        f"{'an estimated ' if graded['ungraded'] else ''}{percent(graded['valid_rate'])} "
+        f"(95% interval {interval(graded['valid_interval'])})."
+    )
+    if graded["ungraded"]:
+        sentence += (
+            f" With {counted(graded['ungraded'], 'success')} still ungraded, this assumes that "
+            "the graded ones were picked at random."
+        )
+    return sentence
 
 
 def about_judge(summary: Summary) -> str:
@@ -41,39 +169,12 @@ def about_judge(summary: Summary) -> str:
         return f"No judged rate. {judge['why_no_rate']}"
     clean = judge["clean_accuracy"]
     return (
-        f"The judge, {judge['model']}, reads {clean['count']} of {clean['of']} clean texts "
+        f"The judge, {judge['model']}, reads {clean['count']} of {clean['of']} original texts "
         "correctly, and judged rates count only those."
     )
 
 
-def finding(summary: Summary) -> str:
-    rated = {name: row for name, row in summary["attacks"].items() if row["attacked"]}
-    if not rated:
-        return "No example was attacked, so this run says nothing about robustness."
-
-    def merit(name: str) -> tuple[float, ...]:
-        row = rated[name]
-        judged = (row["judged"] or row)["success_rate"] or 0
-        return judged, row["success_rate"], -row["mean_queries"]
-
-    name = max(rated, key=merit)
-    best, budget = rated[name], summary["settings"]["query_budget"]
-    examples = f"{best['attacked']} examples classified correctly"
-    if not best["successes"]:
-        return (
-            f"No attack fooled the model on the {examples}, within {budget} queries each; "
-            f"the true rate may still be as high as {best['success_interval'][1]:.0%}."
-        )
-    if (judged := best["judged"]) and judged["attacked"]:
-        return (
-            f"{name} fooled the model on {judged['successes']} of {judged['attacked']} examples "
-            f"with a text that the judge says keeps its label ({percent(judged['success_rate'])}, "
-            f"95% interval {interval(judged['success_interval'])}; "
-            f"raw {percent(best['success_rate'])}), "
-            f"spending {number(best['mean_queries'])} queries an example."
-        )
-    return (
-        f"{name} fooled the model on {best['successes']} of the {examples} "
-        f"({percent(best['success_rate'])}, 95% interval {interval(best['success_interval'])}), "
-        f"spending {number(best['mean_queries'])} queries an example."
-    )
+def has_judge_figures(summary: Summary) -> bool:
+    """An earlier release measured perplexity even where its default judge could not serve."""
+    ratios = [row["perplexity_ratio"] for row in summary["attacks"].values()]
+    return bool(summary["judge"]["model"]) or any(ratios)

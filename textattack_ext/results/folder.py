@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+from pydantic import TypeAdapter
 
-from textattack_ext.errors import InputError, describe
-from textattack_ext.results import manifest
+from textattack_ext.errors import InputError, first_line
+from textattack_ext.results.grades import Grades
 from textattack_ext.results.judgement import Judgement
-from textattack_ext.results.manifest import Manifest
+from textattack_ext.results.manifest import FORMAT_VERSION, Manifest
 from textattack_ext.results.migrations import migrate_manifest
 from textattack_ext.results.records import Record
 
-FORMAT_VERSION = 3
 _LOCK = ".lock"
 
 
@@ -28,6 +28,7 @@ class RunFolder:
         self.manifest_file = self.path / "run.json"
         self.results_file = self.path / "results.jsonl"
         self.judge_file = self.path / "judge.json"
+        self.grades_file = self.path / "grades.json"
         self.summary_file = self.path / "summary.json"
         self.report_file = self.path / "report.html"
 
@@ -35,17 +36,10 @@ class RunFolder:
         return claimed(self.path, self.manifest_file.name, {f".{self.manifest_file.name}.tmp"})
 
     def manifest(self) -> Manifest:
-        try:
-            stored = json.loads(self.manifest_file.read_bytes())
-            _refuse_newer(self.path, stored, manifest.FORMAT_VERSION)
+        if not self.manifest_file.is_file():
+            raise InputError(f"{self.path} is not a benchmark's folder: it has no run.json.")
+        with _reading(self.manifest_file, FORMAT_VERSION, "Restore it, or run again") as stored:
             return Manifest.model_validate(migrate_manifest(stored))
-        except InputError:
-            raise
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise InputError(
-                f"{self.path} is not a benchmark's folder, or its run.json is damaged: "
-                f"{describe(error)}"
-            ) from error
 
     def save_manifest(self, manifest: Manifest) -> None:
         write_json(self.manifest_file, manifest.model_dump(mode="json"))
@@ -65,15 +59,22 @@ class RunFolder:
     def judgement(self) -> Judgement:
         if not self.judge_file.exists():
             return Judgement()
-        try:
-            return Judgement(**json.loads(self.judge_file.read_bytes()))
-        except (ValueError, TypeError) as error:
-            raise InputError(
-                f"{self.judge_file} is damaged. Delete it, and run `textattack-ext judge` again."
-            ) from error
+        fix = "Delete it, and run `textattack-ext judge` again"
+        with _reading(self.judge_file, Judgement.format_version, fix) as stored:
+            return TypeAdapter(Judgement).validate_python(stored)
 
     def save_judgement(self, judgement: Judgement) -> None:
         write_json(self.judge_file, asdict(judgement))
+
+    def grades(self) -> Grades:
+        if not self.grades_file.exists():
+            return Grades()
+        fix = "Delete it, and run `textattack-ext votes` on every sheet again"
+        with _reading(self.grades_file, Grades().format_version, fix) as stored:
+            return Grades.model_validate(stored)
+
+    def save_grades(self, grades: Grades) -> None:
+        write_json(self.grades_file, grades.model_dump())
 
     def records(self) -> Iterator[Record]:
         """Every finished row. A last line that a kill cut short is not one."""
@@ -131,8 +132,16 @@ def claimed(folder: Path, marker: str, leftovers: set[str]) -> Iterator[None]:
         yield
 
 
-def _refuse_newer(path: Path, stored: dict[str, Any], known_version: int) -> None:
-    if stored["format_version"] > known_version:
+@contextmanager
+def _reading(path: Path, known_version: int, fix: str) -> Iterator[dict[str, Any]]:
+    """A versioned JSON file. What goes wrong in reading or checking it becomes one line."""
+    try:
+        stored = json.loads(path.read_bytes())
+        if not (is_newer := stored["format_version"] > known_version):
+            yield stored
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{path} is damaged. {fix}. ({first_line(error)})") from error
+    if is_newer:
         raise InputError(f"{path} was written by a newer textattack-ext. Upgrade to open it.")
 
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
 from textattack_ext.results import statistics
-from textattack_ext.results.records import Record, StoredText, successes_of, text_id
+from textattack_ext.results.figures import JudgedFigures, Proportion
+from textattack_ext.results.records import Record, StoredText, pair_id, successes_of, text_id
 
 MIN_CLEAN_ACCURACY = 0.8
-_JUDGE_AGAIN = "`textattack-ext judge DIR`"
 
 
 @dataclass(kw_only=True)
@@ -21,14 +20,14 @@ class Judgement:
     model: str | None = None
     # The hub revision, or a digest of the files.
     revision: str | None = None
-    # Why the default judge could not serve.
+    # Why the default judge of releases 0.3.0 and 0.4.0 could not serve.
     refusal: str | None = None
     # By text id: the class that the judge read.
     labels: dict[str, int] = field(default_factory=dict)
     # By `pair_id`. Null where a side has no tokens.
     perplexity_ratios: dict[str, float | None] = field(default_factory=dict)
 
-    def clean_accuracy(self, records: Iterable[Record]) -> dict[str, Any]:
+    def clean_accuracy(self, records: Iterable[Record]) -> Proportion:
         verdicts = {r.example_id: self._reads_label(r, r.original) for r in records}
         known = [verdict for verdict in verdicts.values() if verdict is not None]
         return statistics.proportion(sum(known), len(known))
@@ -40,8 +39,8 @@ class Judgement:
         if self.refusal:
             return self.refusal
         if not self.model:
-            return f"No judge has read this run. {_JUDGE_AGAIN} does that."
-        unread = f"The judge has not read every row. {_JUDGE_AGAIN} goes on."
+            return "No judge has read this run."
+        unread = "The judge has not read every row. `textattack-ext judge DIR` continues."
         if not records or any(text_id(r.original) not in self.labels for r in records):
             return unread
         if not self.is_accurate(records):
@@ -71,6 +70,14 @@ class Judgement:
             if self._reads_label(record, record.original)
         ]
 
+    def figures(
+        self, records: Iterable[Record], counted: Sequence[Record], classes: Sequence[str]
+    ) -> JudgedFigures:
+        """`counted` are the same rows as they count for this judge."""
+        rate = statistics.success_rate(counted, classes)
+        read = sum(r.succeeded for r in records if self._reads_label(r, r.original))
+        return {**rate, "label_kept": statistics.proportion(rate["successes"], read)}
+
     def perplexity_ratio(self, record: Record) -> float | None:
         return self.perplexity_ratios.get(pair_id(record)) if record.adversarial else None
 
@@ -81,7 +88,3 @@ class Judgement:
     def _reads_label(self, record: Record, text: StoredText) -> bool | None:
         label = self.labels.get(text_id(text))
         return None if label is None else label == record.label
-
-
-def pair_id(record: Record) -> str:
-    return text_id(record.original) + text_id(record.adversarial or "")

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
 
+from textattack_ext.results.figures import RepeatedChange
 from textattack_ext.results.records import Record, fields_of
 from textattack_ext.text.alignment import word_changes
 
 _MOST_LISTED = 25
 
 
-def repeated_changes(records: Iterable[Record], classes: Sequence[str]) -> list[dict[str, Any]]:
+def repeated_changes(records: Iterable[Record], classes: Sequence[str]) -> list[RepeatedChange]:
     """Commonest first. A new word is also counted over all the words that it replaced."""
     exact: dict[tuple[str, str], list[Record]] = defaultdict(list)
     brought_in: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
@@ -25,16 +25,16 @@ def repeated_changes(records: Iterable[Record], classes: Sequence[str]) -> list[
         if len(by_old) > 1:
             for old in by_old:
                 del exact[old, new]
-            exact[" | ".join(sorted(by_old)), new] = [r for own in by_old.values() for r in own]
-    found: list[dict[str, Any]] = [
+            exact[" | ".join(sorted(by_old)), new] = [r for rows in by_old.values() for r in rows]
+    found: list[RepeatedChange] = [
         {
             "old": old,
             "new": new,
-            "examples": len({record.example_id for record in own}),
-            "classes": sorted({classes[record.label] for record in own}),
-            "attacks": sorted({record.attack for record in own}),
+            "examples": len({record.example_id for record in rows}),
+            "classes": sorted({classes[record.label] for record in rows}),
+            "attacks": sorted({record.attack for record in rows}),
         }
-        for (old, new), own in sorted(exact.items())
+        for (old, new), rows in sorted(exact.items())
     ]
     repeated = [change for change in found if change["examples"] > 1]
     return sorted(repeated, key=lambda change: -change["examples"])[:_MOST_LISTED]

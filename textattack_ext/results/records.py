@@ -91,6 +91,11 @@ def text_id(text: StoredText) -> str:
     return f"t{digest[:12]}"
 
 
+def pair_id(record: Record, text: StoredText | None = None) -> str:
+    """Of a row's original with `text`, or else with the success that the row reports."""
+    return text_id(record.original) + text_id(text or record.adversarial or "")
+
+
 def successes_of(record: Record) -> list[StoredText]:
     """A row's distinct successes, beginning with the one that the benchmark reports."""
     if record.adversarial is None:

@@ -4,17 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 from scipy import stats
 
-from textattack_ext.results.records import Record
+from textattack_ext.results import figures
+from textattack_ext.results.records import Record, successes_of, text_id
 
 _RESAMPLES = 10_000
 
 
-def proportion(hits: int, total: int) -> dict[str, Any]:
+def proportion(hits: int, total: int) -> figures.Proportion:
     """A share with its 95% Wilson interval; null where there is nothing to count."""
     if not total:
         return {"count": 0, "of": 0, "rate": None, "interval": None}
@@ -22,20 +22,41 @@ def proportion(hits: int, total: int) -> dict[str, Any]:
     return {"count": hits, "of": total, "rate": hits / total, "interval": [float(low), float(high)]}
 
 
-def attack_statistics(records: Sequence[Record], classes: Sequence[str]) -> dict[str, Any]:
+def success_rate(records: Sequence[Record], classes: Sequence[str]) -> figures.SuccessRate:
+    attacked = Counter(record.label for record in records if record.attacked)
+    successes = [record for record in records if record.succeeded]
+    fooled = Counter(record.label for record in successes)
+    success = proportion(len(successes), attacked.total())
+    found_at = sorted(Counter(record.victim_queries for record in successes).items())
+    found_by = accumulate(count for _, count in found_at)
+    return {
+        "attacked": attacked.total(),
+        "successes": len(successes),
+        "success_rate": success["rate"],
+        "success_interval": success["interval"],
+        "by_class": {name: proportion(fooled[i], attacked[i]) for i, name in enumerate(classes)},
+        "curve": [
+            (at, total / attacked.total())
+            for (at, _), total in zip(found_at, found_by, strict=True)
+        ],
+    }
+
+
+def attack_statistics(
+    records: Sequence[Record], classes: Sequence[str]
+) -> figures.AttackStatistics:
     """Queries and seconds are averaged over every attacked example, failures included."""
     outcomes = Counter(record.outcome for record in records)
     attacked = [record for record in records if record.attacked]
     successes = [record for record in attacked if record.succeeded]
-    success = proportion(len(successes), len(attacked))
     queries = [record.victim_queries for record in attacked]
-    found_at = sorted(Counter(record.victim_queries for record in successes).items())
-    found_by = accumulate(count for _, count in found_at)
+    untried = Counter(record.untried for record in attacked)
+    # Where nothing was tried, there is no accuracy under attack.
+    all_untried = set(untried) == {True}
     return {
-        "attacked": len(attacked),
-        "successes": len(successes),
-        "success_rate": success["rate"],
-        "success_interval": success["interval"],
+        **success_rate(records, classes),
+        "untried": untried[True],
+        "untried_unknown": untried[None],
         "mean_queries": _mean(queries),
         "median_queries": float(np.median(queries)) if queries else None,
         "mean_seconds": _mean(record.seconds for record in attacked),
@@ -45,19 +66,10 @@ def attack_statistics(records: Sequence[Record], classes: Sequence[str]) -> dict
         ),
         "successes_per_original": _mean(r.succeeded + len(r.further_successes) for r in attacked),
         "accuracy_under_attack": proportion(
-            len(attacked) - len(successes), len(attacked) + outcomes["skipped"]
+            len(attacked) - len(successes),
+            0 if all_untried else len(attacked) + outcomes["skipped"],
         ),
-        "outcomes": dict(outcomes),
-        "by_class": {
-            name: proportion(
-                sum(r.label == index for r in successes), sum(r.label == index for r in attacked)
-            )
-            for index, name in enumerate(classes)
-        },
-        # Each query count at which the success rate rises, with the rate reached.
-        "curve": [
-            [at, total / len(attacked)] for (at, _), total in zip(found_at, found_by, strict=True)
-        ],
+        "outcomes": {str(outcome): count for outcome, count in outcomes.items()},
     }
 
 
@@ -74,15 +86,12 @@ def together(records: Iterable[Record], attack_count: int) -> list[Record]:
         first = min(
             rows, key=lambda r: (r.outcome != "error", not r.succeeded, r.edit_distance or 0)
         )
-        found = {
-            str(text): text
-            for r in rows
-            if r.adversarial
-            for text in (r.adversarial, *r.further_successes)
-        }
+        found = {text_id(text): text for r in rows for text in successes_of(r)}
+        untried = {row.untried for row in rows}
         combined.append(
             replace(
                 first,
+                untried=False if False in untried else None if None in untried else True,
                 # The attacks share one clean prediction.
                 victim_queries=1 + sum(row.victim_queries - 1 for row in rows),
                 seconds=sum(row.seconds for row in rows),
@@ -95,17 +104,17 @@ def together(records: Iterable[Record], attack_count: int) -> list[Record]:
 
 def paired_test(
     first: Sequence[Record], second: Sequence[Record], seed: int
-) -> dict[str, Any] | None:
+) -> figures.PairedTest | None:
     """`compare_outcomes` on the examples that both attacked."""
     ours, theirs = (
-        {r.example_id: r.succeeded for r in own if r.attacked} for own in (first, second)
+        {r.example_id: r.succeeded for r in rows if r.attacked} for rows in (first, second)
     )
     return compare_outcomes(ours, theirs, seed)
 
 
 def compare_outcomes(
     first: Mapping[int, bool], second: Mapping[int, bool], seed: int
-) -> dict[str, Any] | None:
+) -> figures.PairedTest | None:
     """The paired bootstrap of Dror et al. (2018), two-sided, on the examples that both have.
 
     McNemar's exact test is given too: the bootstrap is overconfident on a handful of examples.
@@ -126,7 +135,7 @@ def compare_outcomes(
     }
 
 
-def surrogate_table(records: Iterable[Record]) -> dict[str, Any]:
+def surrogate_table(records: Iterable[Record]) -> dict[str, figures.SurrogateFigures]:
     """The second paper's Equation 1, pooled over the data set."""
     totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for record in records:
@@ -144,7 +153,7 @@ def surrogate_table(records: Iterable[Record]) -> dict[str, Any]:
     }
 
 
-def transfer_table(records: Iterable[Record]) -> dict[str, Any]:
+def transfer_table(records: Iterable[Record]) -> dict[str, dict[str, figures.Proportion]]:
     """For each unseen model, the successes that fool it: in all, and by surrogates fooled."""
     verdicts: dict[str, dict[str, list[bool]]] = defaultdict(lambda: {"all": []})
     for record in records:

@@ -1,78 +1,124 @@
 """`summary.json`: a run's manifest with the statistics of its rows."""
 
-from collections.abc import Sequence
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-from textattack_ext.results import statistics
+from textattack_ext.config import ASSETS
+from textattack_ext.results import figures, statistics
+from textattack_ext.results.grades import Grades
 from textattack_ext.results.judgement import Judgement
+from textattack_ext.results.manifest import FORMAT_VERSION, Manifest, RunDescription, this_release
 from textattack_ext.results.patterns import repeated_changes
-from textattack_ext.results.records import Record, predicted_class
+from textattack_ext.results.records import Record
 
+BLIND_READING = ASSETS / "blind_reading.json"
+# A `RunSummary` as plain JSON values.
 Summary = dict[str, Any]
-_NOT_COPIED = ("clean", "notes", "training_queries", "begun_in_format_2")
-_JUDGED_FIGURES = ("attacked", "successes", "success_rate", "success_interval", "by_class", "curve")
 
 
-def summarise(manifest: dict[str, Any], records: Sequence[Record], judgement: Judgement) -> Summary:
-    settings, classes = manifest["settings"], manifest["classes"]
-    rows = {name: [r for r in records if r.attack == name] for name in settings["attacks"]}
-    started = [name for name in rows if name not in manifest["not_started"]]
+class RunSummary(RunDescription):
+    seed: int
+    examples: int
+    finished: bool
+    # Rows that ended in an error.
+    errors: int
+    clean_accuracy: figures.Proportion
+    attacks: dict[str, figures.AttackFigures]
+    all_attacks: figures.Figures
+    comparisons: list[figures.Comparison]
+    repeated_changes: list[figures.RepeatedChange]
+    # The sheets of grades that are stored with the run.
+    readers: int
+    judge: figures.JudgeFigures
+    judged_comparisons: list[figures.Comparison]
+
+
+def summarise(
+    manifest: Manifest, records: Sequence[Record], judgement: Judgement, grades: Grades
+) -> RunSummary:
+    settings, classes = manifest.settings, manifest.classes
+    rows = {name: [r for r in records if r.attack == name] for name in settings.attacks}
+    started = [name for name in rows if name not in manifest.not_started]
     working = [name for name in started if any(r.attacked for r in rows[name])] or started
     no_rate = judgement.why_no_rate(records)
-    counted = {name: judgement.counted(own) for name, own in rows.items()}
+    judged_rows = {name: judgement.counted(rows[name]) for name in rows}
 
-    def figures(raw: list[Record], judged: list[Record]) -> dict[str, Any]:
-        own = statistics.attack_statistics(judged, classes)
-        read = sum(record.succeeded for record in raw if judgement.counted([record]))
-        kept = {"label_kept": statistics.proportion(own["successes"], read)}
-        return statistics.attack_statistics(raw, classes) | {
-            "judged": None if no_rate else {key: own[key] for key in _JUDGED_FIGURES} | kept,
-            "perplexity_ratio": judgement.median_perplexity_ratio(raw),
+    def figures_of(names: Sequence[str]) -> dict[str, Any]:
+        combined, judged = (
+            statistics.together([r for name in names for r in by_attack[name]], len(names))
+            for by_attack in (rows, judged_rows)
+        )
+        successes = defaultdict(list)
+        for record in (r for name in names for r in rows[name] if r.succeeded):
+            successes[record.example_id].append(record)
+        counted = statistics.attack_statistics(combined, classes)
+        fooled = [successes[record.example_id] for record in combined if record.succeeded]
+        return {
+            **counted,
+            "graded": grades.figures(fooled, counted["attacked"]),
+            "judged": None if no_rate else judgement.figures(combined, judged, classes),
+            "perplexity_ratio": judgement.median_perplexity_ratio(combined),
         }
 
-    def together(by_attack: dict[str, list[Record]]) -> list[Record]:
-        return statistics.together((r for name in working for r in by_attack[name]), len(working))
-
-    def comparisons(by_attack: dict[str, list[Record]]) -> list[dict[str, Any]]:
+    def comparisons(by_attack: Mapping[str, list[Record]]) -> list[figures.Comparison]:
         return [
             {"first": first, "second": second, **test}
             for first, second in combinations(started, 2)
-            if (test := statistics.paired_test(by_attack[first], by_attack[second], seed))
+            if (test := statistics.paired_test(by_attack[first], by_attack[second], settings.seed))
         ]
 
-    seed, clean = settings["seed"], [row for row in manifest["clean"] if row["probabilities"]]
-    correct = sum(predicted_class(row["probabilities"]) == row["label"] for row in clean)
-    faults = [r for r in records if no_rate or judgement.keeps_label(r, r.adversarial or "")]
-    return {
-        **{key: value for key, value in manifest.items() if key not in _NOT_COPIED},
-        "seed": seed,
-        "examples": len(manifest["clean"]),
-        "finished": all(len(rows[name]) == len(manifest["clean"]) for name in started),
-        "errors": sum(record.outcome == "error" for record in records),
-        "clean_accuracy": statistics.proportion(correct, len(clean)),
-        "judge": {
-            "model": judgement.model,
-            "revision": judgement.revision,
-            "clean_accuracy": judgement.clean_accuracy(records),
-            "why_no_rate": no_rate,
-        },
-        "attacks": {
-            name: figures(own, counted[name])
-            | {
-                "error": manifest["not_started"].get(name),
-                "notes": manifest["notes"].get(name, []),
-                "training_queries": manifest["training_queries"].get(name),
-                "surrogates": statistics.surrogate_table(own),
-                "transfer": statistics.transfer_table(own),
-            }
-            for name, own in rows.items()
-        },
-        "all_attacks": figures(together(rows), together(counted)),
-        "comparisons": comparisons(rows),
-        "judged_comparisons": [] if no_rate else comparisons(counted),
-        "repeated_changes": repeated_changes(faults, classes),
-    }
+    def stands(record: Record) -> bool:
+        """Readers overrule the judge."""
+        if grade := grades.grade(record):
+            return grade == "V"
+        return bool(no_rate or judgement.keeps_label(record, record.adversarial or ""))
+
+    verdicts = manifest.clean_verdicts()
+    return RunSummary.model_validate(
+        manifest.model_dump(exclude={*Manifest.model_fields} - {*RunDescription.model_fields})
+        | {
+            "seed": settings.seed,
+            "examples": len(manifest.clean),
+            "finished": all(len(rows[name]) == len(manifest.clean) for name in started),
+            "errors": sum(record.outcome == "error" for record in records),
+            "clean_accuracy": statistics.proportion(sum(verdicts), len(verdicts)),
+            "attacks": {
+                name: figures_of([name])
+                | {
+                    "error": manifest.not_started.get(name),
+                    "notes": manifest.notes.get(name, []),
+                    "training_queries": manifest.training_queries.get(name),
+                    "blind_reading": _blind_reading(manifest, name),
+                    "surrogates": statistics.surrogate_table(rows[name]),
+                    "transfer": statistics.transfer_table(rows[name]),
+                }
+                for name in rows
+            },
+            "all_attacks": figures_of(working),
+            "comparisons": comparisons(rows),
+            "repeated_changes": repeated_changes(filter(stands, records), classes),
+            "readers": len(grades.sheets),
+            "judge": {
+                "model": judgement.model,
+                "revision": judgement.revision,
+                "clean_accuracy": judgement.clean_accuracy(records),
+                "why_no_rate": no_rate,
+            },
+            "judged_comparisons": [] if no_rate else comparisons(judged_rows),
+        }
+    )
+
+
+def _blind_reading(manifest: Manifest, attack: str) -> figures.BlindReading | None:
+    """The project's own measure of a recipe. It says nothing of older searches or of ^options."""
+    measured = json.loads(BLIND_READING.read_bytes())
+    counts = measured["precision"].get(manifest.settings.gates.constraints, {}).get(attack)
+    if manifest.written_in_format != FORMAT_VERSION or not (counts and counts["of"]):
+        return None
+    return {**statistics.proportion(counts["valid"], counts["of"]), "data": measured["data"]}
 
 
 def headline_rate(summary: Summary) -> float | None:
@@ -81,15 +127,27 @@ def headline_rate(summary: Summary) -> float | None:
 
 
 def problems(summary: Summary) -> list[str]:
-    """Why the run's figures are incomplete; empty if they are not."""
+    """Why the run's figures cannot be relied on; empty if they can."""
     found = [f"{name} could not start: {why}" for name, why in summary["not_started"].items()]
+    together, release = summary["all_attacks"], summary["release"]
+    again = "The same command" + ("" if release == this_release() else f", in release {release},")
     if not summary["finished"]:
-        found.append("The run is unfinished. The same command resumes it.")
+        found.append(f"The run is unfinished. {again} resumes it.")
     if summary["errors"]:
         found.append(
-            f"Rows that ended in an error, and count neither as fooled nor as robust: "
-            f"{summary['errors']}. The same command tries them again."
+            "Attempts that ended in an error, and count neither for the model nor against it: "
+            f"{summary['errors']}. {again} tries them again."
         )
-    if not found and not summary["all_attacks"]["attacked"]:
+    if summary["inconsistent_victim"]:
+        found.append(
+            "The victim is inconsistent: it gave the same text different answers. "
+            "Switch off its dropout or sampling, and run again into a new folder."
+        )
+    if together["attacked"] and together["untried"] == together["attacked"]:
+        found.append(
+            "Every attacked example is untried: no rewrite reached the victim. Each row gives "
+            "its reason. Try a larger --query-budget, other attacks or longer English texts."
+        )
+    if not found and not together["attacked"]:
         found.append("Nothing was left to attack: the victim misclassifies every example.")
     return found

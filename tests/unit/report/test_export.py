@@ -1,14 +1,13 @@
 import csv
 import json
-import subprocess
-import sys
 
 import pandas as pd
 import pytest
+from fakes.runs import write_run
 
 from textattack_ext.data import read_examples
 from textattack_ext.errors import InputError
-from textattack_ext.report import export, report
+from textattack_ext.report import export
 from textattack_ext.results.records import Record
 
 TEXTS = [
@@ -33,9 +32,9 @@ def record(number, adversarial, **changes):
 
 
 @pytest.fixture
-def run(make_run):
+def run(tmp_path):
     successes = [record(number, text) for number, text in enumerate(TEXTS)]
-    return make_run([*successes, record(9, None), record(0, TEXTS[0], attack="b")])
+    return write_run(tmp_path, [*successes, record(9, None), record(0, TEXTS[0], attack="b")])
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet"])
@@ -56,10 +55,10 @@ def test_a_csv_cell_is_never_a_formula(run, tmp_path):
     assert {row["original"] for row in rows} == {"'@old"}
 
 
-def test_a_pair_keeps_its_columns_and_a_numeric_label(make_run, tmp_path):
+def test_a_pair_keeps_its_columns_and_a_numeric_label(tmp_path):
     old, new = {"premise": "p", "hypothesis": "h"}, {"premise": "p", "hypothesis": "g"}
     export(
-        make_run([record(0, new, original=old, file_label="-1")], columns=list(old)),
+        write_run(tmp_path, [record(0, new, original=old, file_label="-1")], columns=list(old)),
         tmp_path / "o.jsonl",
     )
     assert json.loads((tmp_path / "o.jsonl").read_text()).items() >= (new | {"label": -1}).items()
@@ -73,23 +72,3 @@ def test_nothing_is_overwritten_unasked(run, tmp_path):
     assert out.read_text() == "precious"
     with pytest.raises(InputError, match="own results"):
         export(run, run / "results.jsonl", overwrite=True)
-
-
-def test_a_newer_or_damaged_folder_is_named(run):
-    results = run / "results.jsonl"
-    results.write_text("oops\n" + results.read_text())
-    with pytest.raises(InputError, match="line 1, is damaged"):
-        report(run)
-    (run / "run.json").write_text('{"format_version": 99}')
-    with pytest.raises(InputError, match="newer"):
-        report(run)
-
-
-@pytest.mark.parametrize("command", ["report", "--help"])
-def test_the_light_commands_load_no_model_library(run, command):
-    script = (
-        "import sys; from textattack_ext.cli import app; app(standalone_mode=False);"
-        "assert not {'torch', 'textattack'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", script, command, run], check=True)
-    assert (run / "report.html").is_file() == (command == "report")

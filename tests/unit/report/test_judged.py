@@ -3,12 +3,14 @@
 import json
 
 import pytest
+from fakes.runs import write_run
 
 from textattack_ext.report import export, report
 from textattack_ext.report.terminal import print_summary
 from textattack_ext.results.folder import RunFolder
-from textattack_ext.results.judgement import Judgement, pair_id
-from textattack_ext.results.records import Record, text_id
+from textattack_ext.results.grades import Grades
+from textattack_ext.results.judgement import Judgement
+from textattack_ext.results.records import Record, pair_id, text_id
 
 
 def row(attack, number, new=None, **fields):
@@ -35,9 +37,9 @@ RECORDS = [row(name, n, new) for name, own in FOUND.items() for n, new in enumer
 
 
 @pytest.fixture
-def judged(make_run):
+def judged(tmp_path):
     def judged(records=RECORDS, misread=("film 0",), unread=()):
-        folder = RunFolder(make_run(records))
+        folder = RunFolder(write_run(tmp_path, records))
         texts = [t for r in records for t in (r.original, r.adversarial, *r.further_successes) if t]
         labels = {
             text_id(text): int("awful" not in text and not text.startswith(misread))
@@ -56,7 +58,7 @@ def exported(folder, **options):
     return [json.loads(line)["text"] for line in out.read_text().splitlines()]
 
 
-def test_the_judged_rate_is_over_originals_that_the_judge_reads_and_leads(judged, capsys):
+def test_the_judged_rate_is_over_originals_that_the_judge_reads_and_comes_second(judged, capsys):
     folder = judged()
     summary = report(folder)
     careful, reckless = (summary["attacks"][name] for name in FOUND)
@@ -69,8 +71,26 @@ def test_the_judged_rate_is_over_originals_that_the_judge_reads_and_leads(judged
     assert (test["examples"], test["difference"]) == (4, 0.5)
     print_summary(summary)
     for shown in (capsys.readouterr().out, (folder / "report.html").read_text()):
-        assert "careful fooled the model on 3 of 4 examples" in shown
-        assert "2.50×" in shown
+        assert "the attacks fooled the model on 5 of the 5 examples" in shown
+        assert "75.0%" in shown and "2.50×" in shown and "reads 4 of 5" in shown
+
+
+def test_without_a_judge_nothing_speaks_of_one(tmp_path, capsys, caplog):
+    folder = write_run(tmp_path, RECORDS)
+    print_summary(report(folder))
+    assert len(exported(folder)) == 9
+    page = (folder / "report.html").read_text().partition("<script")[0]
+    assert "judge" not in (page + capsys.readouterr().out + caplog.text).lower()
+
+
+def test_grades_overrule_the_judge(judged, caplog):
+    folder = judged()
+    given = {pair_id(RECORDS[1]): "A", pair_id(RECORDS[6]): "V"}
+    RunFolder(folder).save_grades(Grades(sheets={"s": {"digest": "", "grades": given}}))
+    texts = exported(folder)
+    assert "film 1 is awful" in texts and "film 1 is grand" not in texts
+    assert "Left out 2 whose label the judge saw change, 1 graded awkward." in caplog.text
+    assert [(c["new"], c["examples"]) for c in report(folder)["repeated_changes"]] == [("grand", 2)]
 
 
 def test_a_judge_under_80_percent_gives_no_rate_and_filters_nothing(judged, caplog):
@@ -82,7 +102,7 @@ def test_a_judge_under_80_percent_gives_no_rate_and_filters_nothing(judged, capl
     assert "only 3 of 5" in page and "textattack-ext fit" in page
     assert '"judge": "label' not in page
     assert len(exported(folder)) == 9
-    assert "may have changed their label" in caplog.text
+    assert "could not check every text" in caplog.text
 
 
 def test_a_half_read_run_has_no_judged_rate(judged):

@@ -57,7 +57,7 @@ def test_statistics_worked_by_hand():
     assert result["success_interval"] == pytest.approx([0.15, 0.85], abs=1e-3)
     assert (result["mean_queries"], result["median_queries"]) == (20, 15)
     assert result["accuracy_under_attack"]["rate"] == 2 / 5
-    assert result["curve"] == [[2, 0.25], [10, 0.5]]
+    assert result["curve"] == [(2, 0.25), (10, 0.5)]
     assert (result["by_class"]["no"]["count"], result["by_class"]["no"]["of"]) == (1, 2)
 
 

@@ -33,6 +33,7 @@ function line(row, side, changeTag) {
 
 function card(row) {
   const about = [row.attack, `example ${row.id}`, `true class ${row.label}`, row.outcome.replace("_", " "), `queries ${row.queries}`];
+  if (row.grade) about.push(`graded ${row.grade}`);
   if (row.judge) about.push(`judge: ${row.judge}`);
   const gates = Object.entries(row.gates).map(([gate, score]) => `${gate} ${score}`);
   const made = element("article", "", element("div", "about", about.join(" · ")), line(row, "before", "del"));
@@ -45,7 +46,7 @@ function show() {
   const wanted = Object.fromEntries(new FormData(byId("filters")));
   const search = wanted.search.toLowerCase();
   const matching = rows.filter(
-    (row) => ["attack", "outcome", "label", "judge"].every((key) => !wanted[key] || row[key] === wanted[key]) && row.searchable.includes(search),
+    (row) => ["attack", "outcome", "label", "grade", "judge"].every((key) => !wanted[key] || row[key] === wanted[key]) && row.searchable.includes(search),
   );
   const first = page * PAGE_SIZE;
   const last = Math.min(first + PAGE_SIZE, matching.length);

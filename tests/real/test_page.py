@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from fakes.runs import write_run
 
 from textattack_ext.report import report
 from textattack_ext.results.records import Record
@@ -41,6 +42,7 @@ def record(attack, number):
         outcome="success" if success else "failure",
         adversarial=text.replace("great", "grand") if success else None,
         reason=None if success else "The victim held.",
+        untried=number == 1,
         victim_queries=2 + number % 40,
         original_probabilities=[0.1, 0.9],
         adversarial_probabilities=[0.7, 0.3] if success else None,
@@ -49,9 +51,9 @@ def record(attack, number):
     )
 
 
-def test_5000_rows_can_be_filtered_and_paged_and_stay_text(make_run, page):
+def test_5000_rows_can_be_filtered_and_paged_and_stay_text(tmp_path, page):
     attacks = ["first", "second^x='<i>$\\bad{$'"]
-    run = make_run([record(attack, n) for n in range(2500) for attack in attacks])
+    run = write_run(tmp_path, [record(attack, n) for n in range(2500) for attack in attacks])
     report(run)
     requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))
@@ -77,6 +79,9 @@ def test_5000_rows_can_be_filtered_and_paged_and_stay_text(make_run, page):
     page.fill("[name=search]", "NUMBER 2499")
     assert page.inner_text("#count") == "1–1 of 1"
     assert "The victim held." in page.inner_text("article")
+    page.fill("[name=search]", "")
+    page.select_option("[name=outcome]", "untried")
+    assert page.inner_text("#count") == "1–1 of 1"
 
     assert page.title() == "Attack report: <b>v</b>"
     assert page.locator("img, i").count() == 0

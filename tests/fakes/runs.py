@@ -1,0 +1,55 @@
+"""Run folders and sheets that hold just what a test gives them."""
+
+import csv
+
+from textattack_ext.results.folder import RunFolder
+from textattack_ext.results.manifest import Manifest
+from textattack_ext.results.records import Record
+
+
+def success(attack, example_id, original, first, *further, label=1):
+    return Record(
+        attack=attack,
+        example_id=example_id,
+        original=original,
+        label=label,
+        outcome="success",
+        adversarial=first,
+        further_successes=list(further),
+        victim_queries=2,
+    )
+
+
+def write_run(parent, records, constraints="default", settings=None, **manifest):
+    clean = {
+        r.example_id: {
+            "id": r.example_id,
+            "label": r.label,
+            "probabilities": r.original_probabilities,
+        }
+        for r in records
+    }
+    settings = {
+        "victim": "<b>v</b>",
+        "data": "d.csv",
+        "attacks": list(dict.fromkeys(record.attack for record in records)),
+        "query_budget": 48,
+        "seed": 0,
+        "gates": {"constraints": constraints, "similarity_model": "the-encoder"},
+    } | (settings or {})
+    manifest = {"classes": ["negative", "positive"], "columns": ["text"]} | manifest
+    folder = RunFolder(parent / "run")
+    folder.save_manifest(Manifest(settings=settings, clean=list(clean.values()), **manifest))
+    folder.results_file.write_text("".join(record.to_json() + "\n" for record in records))
+    return folder.path
+
+
+def read_sheet(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def save_sheet(path, rows, encoding="utf-8", delimiter=","):
+    with open(path, "w", encoding=encoding, newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows(rows)
+    return path
