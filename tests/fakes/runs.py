@@ -2,9 +2,17 @@
 
 import csv
 
+import pytest
+
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.manifest import Manifest
 from textattack_ext.results.records import Record
+
+
+@pytest.fixture(autouse=True)
+def no_curves(monkeypatch):
+    """Import this where the plots, which take most of a report's time, do not matter."""
+    monkeypatch.setattr("textattack_ext.report.page.budget_curves", lambda *_, **__: "")
 
 
 def success(attack, example_id, original, first, *further, label=1):

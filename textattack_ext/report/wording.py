@@ -51,8 +51,8 @@ def headline(summary: Summary) -> str:
     together, sentences = summary["all_attacks"], [_finding(summary)]
     if 0 < together["untried"] < together["attacked"]:
         sentences.append(
-            f"Untried: {together['untried']} of the {together['attacked']}, in which no rewrite "
-            "reached the model."
+            f"{together['untried']} of the {together['attacked']} examples went untried: "
+            "no rewrite reached the model."
         )
     if together["untried_unknown"]:
         sentences.append(
@@ -83,8 +83,8 @@ def _finding(summary: Summary) -> str:
         return f"No {example} was attacked, so this run says nothing about the model."
     if not tried:
         return (
-            f"All untried: no rewrite reached the model for the {correct}, so this run cannot "
-            f"say whether an attack would have {fooled}."
+            f"No rewrite reached the model, so the {correct} went untried. This run cannot say "
+            f"whether an attack would have {fooled}."
         )
     if not together["successes"]:
         budget = summary["settings"]["query_budget"]

@@ -7,7 +7,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from fakes.runs import read_sheet, save_sheet, success, write_run
+from fakes.runs import no_curves, read_sheet, save_sheet, success, write_run  # noqa: F401
 
 from textattack_ext.analysis import format_votes, read_votes, write_sheet
 from textattack_ext.errors import InputError
@@ -53,11 +53,6 @@ def fill(blank, tmp_path):
         return save_sheet(tmp_path / name, [blank[0], *rows])
 
     return fill
-
-
-@pytest.fixture(autouse=True)
-def no_curves(monkeypatch):
-    monkeypatch.setattr("textattack_ext.report.page.budget_curves", lambda *_, **__: "")
 
 
 def test_the_sheet_is_blind_and_holds_each_pair_once(run, blank, tmp_path):

@@ -4,12 +4,14 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import pytest
-from fakes.runs import read_sheet, save_sheet
+from fakes.runs import no_curves, read_sheet, save_sheet  # noqa: F401
 
 from textattack_ext.analysis import read_votes, write_sheet
 from textattack_ext.benchmark import BenchmarkSettings, benchmark, judge
 from textattack_ext.errors import InputError
+from textattack_ext.models.language_model import LanguageModel
 from textattack_ext.report import export, report
 from textattack_ext.results.folder import RunFolder
 
@@ -80,7 +82,8 @@ def test_the_stored_judge_filters_the_export_and_no_rows_can_be_overwritten():
 
 
 @each_run
-def test_it_can_be_judged_but_not_by_a_model_that_took_part(run):
+def test_it_can_be_judged_but_not_by_a_model_that_took_part(run, monkeypatch):
+    monkeypatch.setattr(LanguageModel, "load", lambda: lambda texts: np.ones(len(texts)))
     before = sources(run)
     with pytest.raises(InputError, match="took part"):
         judge(run, "models.py:surrogate", progress=False)

@@ -5,7 +5,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from fakes.runs import write_run
+from fakes.runs import no_curves, write_run  # noqa: F401
 
 from textattack_ext.report import report, wording
 from textattack_ext.report.terminal import print_summary
@@ -51,7 +51,11 @@ def shown(tmp_path, capsys):
 
 def test_the_headline_is_the_rate_of_all_attacks_together(shown):
     records = rows("a", "SFUUK") + rows("b", "FSFUK")
-    words = "the attacks fooled the model on 2 of the 4 examples", "50.0%", "Untried: 1 of the 4"
+    words = (
+        "the attacks fooled the model on 2 of the 4 examples",
+        "50.0%",
+        "1 of the 4 examples went untried",
+    )
     summary = shown(records, *words)
     assert (headline_rate(summary), problems(summary)) == (0.5, [])
     assert [row["untried"] for _, row in wording.compared(summary)] == [2, 1, 1]
@@ -59,12 +63,14 @@ def test_the_headline_is_the_rate_of_all_attacks_together(shown):
 
 def test_untried_examples_do_not_narrow_the_bound_on_the_rate(shown):
     shown(rows("a", "FFF"), "No attack fooled the model on the 3 examples", "as high as 56%")
-    summary = shown(rows("a", "FUU"), "on the 1 example that could be tried", "Untried: 2 of the 3")
+    summary = shown(
+        rows("a", "FUU"), "on the 1 example that could be tried", "2 of the 3 examples went untried"
+    )
     assert "as high as" not in wording.headline(summary)
 
 
 def test_a_run_in_which_nothing_was_tried_is_a_problem(shown):
-    summary = shown(rows("a", "UUK"), "no rewrite reached the model for the 2 examples")
+    summary = shown(rows("a", "UUK"), "2 examples that it classified correctly went untried")
     assert "No attack fooled" not in wording.headline(summary)
     assert summary["all_attacks"]["accuracy_under_attack"]["rate"] is None
     (problem,) = problems(summary)
