@@ -26,8 +26,10 @@ _PAIRS = (
     ("text_a", "text_b"),
 )
 _TEXT_NAMES = {"text", "sentence", "review", "content", "comment", "tweet", "message", "question"}
-_LABEL_NAMES = {"label", "labels", "sentiment", "class", "category", "target", "polarity"}
-_LABEL_NAMES |= {"gold_label"}
+_LABEL_NAMES = {
+    *("label", "labels", "gold_label"),
+    *("sentiment", "class", "category", "target", "polarity"),
+}
 _ID_NAME = re.compile(r"(.*_)?(id|idx|index|uuid)|row|#|unnamed:_0")
 _TITLE_ROWS = 10
 _WORDS_IN_A_NAME = 3
@@ -83,6 +85,8 @@ def find_layout(rows: list[Row], text_columns: Sequence[str], label_column: str 
             f"The file has no label column that can be recognised among: {', '.join(names)}. "
             f"Add one, or name it with --label-column{'' if texts else ' and --text-column'}."
         )
+    if not texts and set(used) <= set(labels):
+        raise InputError(f"The file has no text column, only: {', '.join(names)}.")
     if len(texts) not in (1, 2) or labels[1:] or labels[0] in texts:
         missing = "--label-column" if labels[1:] else "--text-column"
         raise InputError(f"Cannot tell the columns apart ({', '.join(names)}). Pass {missing}.")

@@ -23,6 +23,7 @@ def class_key(label: object) -> str:
     """One spelling for `Positive`, `POS` and `__label__positive`, and one for `1` and `1.0`."""
     key = unicodedata.normalize("NFKC", str(label)).translate(_LOOK_ALIKES)
     key = " ".join(key.split()).casefold().removeprefix("__label__")
+    key = key.rstrip(".") or key
     if number := _WHOLE_NUMBER.fullmatch(key):
         return str(int(number[1]))
     return _ALIASES.get(key, key)

@@ -157,7 +157,8 @@ def _decode(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]
         # Valid UTF-8 is never an accident, however untidy it looks.
         is_utf_8 = any("utf_8" in match.could_be_from_charset for match in matches)
         match = matches["utf_8"] if is_utf_8 else matches.best()
-        if match is None or "\0" in (text := str(match))[:100]:
+        # A stray NUL is one thing; many are a sign of binary data, or of UTF-16 without its mark.
+        if match is None or (text := str(match))[:200].count("\0") > (10 if is_utf_8 else 0):
             raise InputError(f"{path} is not a text file. Save it as UTF-8, or pass --encoding.")
         encoding = UTF_8 if is_utf_8 else match.encoding
         if not is_utf_8:

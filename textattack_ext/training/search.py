@@ -22,7 +22,7 @@ from textattack_ext.training.tasks import Task
 # Lower-case words alone, which leaves names and compounds as they are.
 _WORD = re.compile(r"(?<![\w'’-])[a-z]{3,}(?![\w'’-])")
 _WORDS_SWAPPED, _SWAPS_TRIED, _INTENSIFIERS_TRIED, _PHRASES_TRIED = 3, 4, 2, 3
-_MAX_STRAIN = 80.0
+_MAX_MISFIT = 80.0
 # In log-odds: the benefit of the doubt for an untried move, and the most that its words promise.
 _OPTIMISM, _MOST_PROMISED = 0.3, 1.0
 # An adjective takes an intensifier if the masked LM expects one among this many words.
@@ -63,7 +63,7 @@ class WarmStartSearch:
         by_word = zip(tasks, self._swaps(tasks), self._intensifiers(tasks, random), strict=True)
         moves = [[*swaps, *more, *self._phrases(task, random)] for task, swaps, more in by_word]
         targets = self._reward.targets
-        singles = [(task, move) for task, own in zip(tasks, moves, strict=True) for move in own]
+        singles = [(task, move) for task, some in zip(tasks, moves, strict=True) for move in some]
         answers = targets([(t, t.rewritten(_apply(t.sentence, [move]))) for t, move in singles])
         gains: dict[str, dict[Move, float]] = {task.key: {} for task in tasks}
         for (task, move), after in zip(singles, answers, strict=True):
@@ -117,7 +117,7 @@ class WarmStartSearch:
             ]
         ]
         slots = [Slot(w.string[: w.start()], w[0], w.string[w.end() :]) for _, w in places]
-        fitting = wordnet.synonyms_in_context(slots, self._masked_lm, _MAX_STRAIN)
+        fitting = wordnet.synonyms_in_context(slots, self._masked_lm, _MAX_MISFIT)
         expected: list[dict[Move, float]] = [{} for _ in tasks]
         for (index, word), synonyms in zip(places, fitting, strict=True):
             label = tasks[index].label
@@ -127,7 +127,9 @@ class WarmStartSearch:
                     expected[index][move] = self._weight(word[0], label) - self._weight(
                         synonym, label
                     )
-        return [sorted(own, key=own.__getitem__, reverse=True)[:_SWAPS_TRIED] for own in expected]
+        return [
+            sorted(gain, key=gain.__getitem__, reverse=True)[:_SWAPS_TRIED] for gain in expected
+        ]
 
     def _intensifiers(self, tasks: Sequence[Task], random: np.random.Generator) -> list[list[Move]]:
         """Only on a word that speaks for the true class, which can only grow clearer."""

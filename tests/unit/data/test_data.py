@@ -237,6 +237,7 @@ def test_columns_that_cannot_be_told_apart_name_the_flag(tmp_path):
     [
         ("", "empty"),
         ("text,label\n", "no rows"),
+        ("label\n1\n0\n", "no text column"),
         ('text,label\ngood,1\n"open,0\nbad,0\n', "line 3: broken quoting"),
         ("text,label\na,0\nb,1\nc,-1\n", "--classes"),
     ],
@@ -252,9 +253,9 @@ def test_the_raw_financial_phrasebank(shared_data):
 
 
 def test_stray_quotes_in_a_tsv_and_control_characters_in_utf_8_are_text(tmp_path):
-    content = 'text\tlabel\n"Jaws is great\t1\na\u0097b\t0\nhe is 6"\t1\n'
+    content = 'text\tlabel\n"Jaws is great\t1\na\u0097\0b\t0\nhe is 6"\t1\n'
     assert rows(read(tmp_path, content)) == [
         ('"Jaws is great', 1),
-        ("a\u0097b", 0),
+        ("a\u0097\0b", 0),
         ('he is 6"', 1),
     ]

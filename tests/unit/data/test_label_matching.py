@@ -63,5 +63,5 @@ def test_a_map_to_no_class_is_refused():
 
 
 def test_spellings_of_one_label_are_one_class():
-    labels = ["négatif", "ne\u0301gatif", "ｇｏｏｄ", "Good\u200b", "__label__good"]
+    labels = ["négatif", "ne\u0301gatif", "ｇｏｏｄ", "Good\u200b", "__label__good", "good."]
     assert infer_classes(labels) == ("good", "négatif")

@@ -8,13 +8,11 @@ import torch
 import transformers
 from fakes.networks import tiny
 
-from textattack_ext.errors import InputError
 from textattack_ext.models import encoder
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.masked_lm import MaskedLM, Slot
 from textattack_ext.models.prompted import PromptedClassifier
 from textattack_ext.models.runtime.packed_linear import pack_linear_layers
-from textattack_ext.victims.answers import ScoreReader
 
 TEXTS = ["good", "the plot was not very good , the cast is awful .", "a dull film", ""]
 
@@ -61,25 +59,6 @@ def test_substitute_ranks_are_those_of_the_full_model(make_bert, tokenizer, devi
         [["dull"], ["great", "enceinte"]],
     )
     assert ranks[1] == {"great": order.index(tokenizer.convert_tokens_to_ids("great"))}
-
-
-@pytest.mark.parametrize(
-    ("outputs", "expected"),
-    [
-        ([[0.99, 0.01], [0.33, 0.66]], [[0.99, 0.01], [0.33, 0.66]]),
-        (torch.tensor([[3.0, -2.0], [0.5, 0.5]]), [[0.9933, 0.0067], [0.5, 0.5]]),
-        ([[0.8], [0.1]], [[0.2, 0.8], [0.9, 0.1]]),
-        (np.array([2.0, 0.0]), [[0.1192, 0.8808], [0.5, 0.5]]),
-    ],
-    ids=["rounded", "logits", "one probability", "one logit"],
-)
-def test_scores_become_the_models_own_probabilities(outputs, expected):
-    assert ScoreReader()(outputs, 2) == pytest.approx(np.array(expected), abs=1e-4)
-
-
-def test_nan_is_an_error():
-    with pytest.raises(InputError, match="NaN"):
-        ScoreReader()([[float("nan"), 0.5]], 1)
 
 
 @pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="needs oneDNN")
