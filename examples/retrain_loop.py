@@ -15,7 +15,7 @@ from textattack_ext.benchmark import BenchmarkSettings, benchmark
 from textattack_ext.config import FitSettings
 from textattack_ext.data import read_examples
 from textattack_ext.report import export
-from textattack_ext.report.wording import about_judge, interval, percent
+from textattack_ext.report.wording import interval, percent
 from textattack_ext.results.summary import Summary
 from textattack_ext.training.fit import fit
 
@@ -46,7 +46,7 @@ def main(
         settings = BenchmarkSettings(
             victim=victim,
             data=data,
-            attacks=["xai-greybox"],
+            attacks=["xai-greybox", "stock-phrases"],
             num_examples=examples,
             query_budget=budget,
             surrogates=[str(train)],
@@ -81,13 +81,11 @@ def combined(train: Path, found: Path, classes: Sequence[str]) -> Path:
 
 
 def describe(summary: Summary) -> str:
-    clean, judged = summary["clean_accuracy"], summary["all_attacks"]["judged"]
-    accuracy = f"clean accuracy {percent(clean['rate'])} ({interval(clean['interval'])})"
-    if not judged:
-        return f"{accuracy}. {about_judge(summary)}"
+    clean, figures = summary["clean_accuracy"], summary["all_attacks"]
     return (
-        f"{accuracy}, judged success {judged['successes']}/{judged['attacked']}, "
-        f"{percent(judged['success_rate'])} ({interval(judged['success_interval'])})"
+        f"clean accuracy {percent(clean['rate'])} ({interval(clean['interval'])}), "
+        f"fooled on {figures['successes']} of {figures['attacked']}, "
+        f"{percent(figures['success_rate'])} ({interval(figures['success_interval'])})"
     )
 
 
@@ -102,5 +100,5 @@ if __name__ == "__main__":
     parser.add_argument("--tested", type=int, help="Test examples to attack.")
     parser.add_argument("--budget", type=int)
     parser.add_argument("--learning-rate", type=float)
-    parser.add_argument("--judge")
+    parser.add_argument("--judge", help="A model to check the labels of the finds.")
     main(**vars(parser.parse_args()))

@@ -33,7 +33,7 @@ def earlier_run(settings: BenchmarkSettings, table: Table, folder: RunFolder) ->
     now = provenance.stored_settings(settings).model_dump(mode="json")
     then, now = then | then["gates"], now | {key: now["gates"].get(key) for key in then["gates"]}
     for key, value in now.items():
-        if key != "gates" and (then.get(key) or None) != (value or None):
+        if key != "gates" and then.get(key) != value:
             raise _refusal(folder.path, f"{key} = {then.get(key)!r}")
     refuse_other_versions(earlier.digests, provenance.digests(settings, table), folder.path)
     if not earlier.of_this_release:

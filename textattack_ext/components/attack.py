@@ -24,7 +24,7 @@ from textattack_ext.components.constraints import (
 )
 from textattack_ext.components.goals import CANDIDATE, MISCLASSIFIED, VictimGoal
 from textattack_ext.components.queries import gives_labels_only, queries_left, succeeded
-from textattack_ext.components.text import ExactText
+from textattack_ext.components.text import ExactText, by_column
 from textattack_ext.components.victim import Victim
 from textattack_ext.data import Text, text_fields
 from textattack_ext.errors import InputError, require_count
@@ -63,7 +63,7 @@ class CheckedAttack(Attack):
         # A copy, so that what the search notes on it never reaches the caller's text.
         given = ExactText.of(example)
         names = {key: value for key, value in given.attack_attrs.items() if key == "label_names"}
-        text = ExactText(given._text_input, names)
+        text = ExactText(by_column(given), names)
         label = (
             int(ground_truth_output)
             if isinstance(ground_truth_output, Integral)
@@ -173,7 +173,7 @@ class CheckedAttack(Attack):
         for constraint in self.pre_transformation_constraints:
             if isinstance(constraint, ColumnModification):
                 for column in protected_columns(original.column_labels, constraint.protect):
-                    if text._text_input.get(column) != original._text_input[column]:
+                    if by_column(text).get(column) != by_column(original)[column]:
                         return f"Refused at the last check: the protected column {column} changed."
         for constraint in self.constraints:
             if isinstance(constraint, SharedConstraints) and not constraint.call_many(

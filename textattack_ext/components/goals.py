@@ -235,8 +235,6 @@ class SurrogateEnsembleGoal(VictimGoal):
         self._fallback = fallback and stand_ins.checked_source(fallback)
         self._loaded: dict[tuple[str, ...], list[stand_ins.Surrogate]] = {}
         self._votes: dict[Text, Vote] = {}
-        self._phrases: dict[tuple[Any, ...], dict[str, np.ndarray]] = {}
-        self._fields = 1
         self._said: set[str] = set()
         self._fixed = False
         self.reading = ReadOptions()
@@ -247,7 +245,6 @@ class SurrogateEnsembleGoal(VictimGoal):
     def init_attack_example(self, attacked_text: AttackedText, ground_truth_output: int) -> Any:
         result, search_over = super().init_attack_example(attacked_text, ground_truth_output)
         self._votes, self.surrogate_queries = {}, 0
-        self._fields = len(attacked_text.column_labels)
         if not self._fixed:
             self._choose(self.classes, self.counter.answers)
         return result, search_over
@@ -272,22 +269,6 @@ class SurrogateEnsembleGoal(VictimGoal):
                     {name: float(row.max()) for name, row in rows.items()},
                 )
         return [self._votes[text] for text in texts]
-
-    def support_for_phrases(self, phrases: Sequence[str]) -> np.ndarray:
-        """The surrogates' mean `margin`, for wording that no example changes.
-
-        Each surrogate reads a phrase once, so this is not among an example's `surrogate_queries`.
-        """
-        columns = []
-        for surrogate in self.surrogates:
-            known = self._phrases.setdefault((surrogate.name, *surrogate.columns), {})
-            if new := [phrase for phrase in dict.fromkeys(phrases) if phrase not in known]:
-                texts = [
-                    phrase if self._fields == 1 else (phrase,) * self._fields for phrase in new
-                ]
-                known.update(zip(new, surrogate(texts), strict=True))
-            columns.append(self.margin(np.array([known[phrase] for phrase in phrases])))
-        return np.mean(columns, axis=0)
 
     def _choose(self, classes: tuple[str, ...], clean: Mapping[Text, Any]) -> None:
         if classes not in self._loaded:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from textattack_ext.plugin import command
+from textattack_ext.plugin import command, label_names
 
 BASELINES = {
     "shared-textfooler": "SharedTextFooler",
@@ -47,6 +47,7 @@ def add_recipes() -> None:
         {name: f"textattack.attack_recipes.ext.{recipe}" for name, recipe in RECIPES.items()}
     )
     command.extend()
+    label_names.correct_for_our_attacks()
 
 
 @contextmanager

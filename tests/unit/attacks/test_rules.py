@@ -1,9 +1,9 @@
-"""The three rules, over all five recipes."""
+"""The three rules, over every kind of recipe."""
 
 import pickle
 
 import pytest
-from fakes.victims import CountingVictim, stubborn
+from fakes.victims import CLASSES, CountingVictim, stubborn
 from textattack import AttackArgs, Attacker
 from textattack.datasets import Dataset
 
@@ -13,8 +13,10 @@ TEXT = "The film has a good story and great acting."
 
 
 def brittle():
-    """Positive only while all four words are there."""
-    return CountingVictim(dict.fromkeys(["film", "good", "story", "great"], 1.0), bias=-3.5)
+    """Positive only while all four words are there, and no usual word of a stock phrase is."""
+    weights = dict.fromkeys(["film", "good", "story", "great"], 1.0)
+    added = dict.fromkeys(["to", "I", "in", "really", "very", "if", "you"], -1.0)
+    return CountingVictim(weights | added, bias=-3.5)
 
 
 def test_a_success_fools_the_victim_and_passes_the_gates(build, recipe, gates):
@@ -25,6 +27,26 @@ def test_a_success_fools_the_victim_and_passes_the_gates(build, recipe, gates):
     assert result.perturbed_text() in victim.seen
     assert victim.positive(result.perturbed_text()) < 0.5
     assert gates.check(TEXT, [result.perturbed_text()])[0].passed
+
+
+def test_a_victim_of_labels_alone_is_attacked_or_refused_by_name(build, recipe):
+    scorer = brittle()
+    attack = build(recipe, lambda texts: [int(p > 0.5) for _, p in scorer(texts)], classes=CLASSES)
+    if recipe.startswith("shared-"):
+        with pytest.raises(InputError, match="needs the victim's scores"):
+            attack.attack(TEXT, 1)
+    else:
+        assert attack.attack(TEXT, 1).outcome == "success"
+
+
+def test_a_flip_to_another_class_than_the_target_is_no_success(build, recipe):
+    scorer, classes = brittle(), ("negative", "positive", "mixed")
+    options = {"classes": classes} | ({"surrogates": []} if recipe == "xai-greybox" else {})
+    for target, succeeds in (("negative", True), ("mixed", False)):
+        attack = build(
+            recipe, lambda t: [[*row, 0] for row in scorer(t)], 30, target_class=target, **options
+        )
+        assert (attack.attack(TEXT, 1).outcome == "success") == succeeds
 
 
 @pytest.mark.parametrize("budget", [1, 2, 5, 47])
@@ -39,10 +61,10 @@ def test_every_text_is_counted_and_the_budget_holds(build, recipe, budget):
 def test_fooling_the_victim_with_an_invalid_text_is_no_success(build, recipe):
     # Deleting any word fools this victim, so the probes that rank words do.
     victim = brittle()
-    result = build(recipe, victim, 20, max_contradiction=0.0).attack(TEXT, 1)
+    result = build(recipe, victim, 20, min_similarity=1.0).attack(TEXT, 1)
     assert result.outcome != "success"
     assert result.perturbed_text() == TEXT
-    assert result.outcome == "budget_spent" or "contradiction" in result.reason
+    assert result.untried and "similarity" in result.reason
 
 
 def test_each_changed_sentence_is_gated_on_its_own(build, recipe, gates):

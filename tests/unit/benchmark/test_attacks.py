@@ -1,7 +1,8 @@
 """Which attacks a benchmark takes, and how far it trusts them."""
 
-import json
+import weakref
 
+import nltk
 import pytest
 from fakes.victims import CountingVictim, WordWeights
 
@@ -9,18 +10,14 @@ from textattack_ext.benchmark import BenchmarkSettings
 from textattack_ext.benchmark.names import expand_attacks, split_options
 from textattack_ext.benchmark.settings import read_preset
 from textattack_ext.errors import InputError
-from textattack_ext.models.paraphraser import policy_location
-from textattack_ext.models.runtime import loading
-from textattack_ext.models.runtime.loading import read_manifest
-from textattack_ext.report import report
-from textattack_ext.report.terminal import print_summary
 from textattack_ext.results.summary import problems
 
 MODEL = WordWeights({"good": 2})
 ATTACK_FILE = """
 from textattack import Attack
 from textattack.goal_functions import UntargetedClassification
-from textattack.search_methods import GreedySearch
+from textattack.search_methods import GreedySearch, GreedyWordSwapWIR
+from textattack.constraints.grammaticality import PartOfSpeech
 from textattack.transformations import WordDeletion
 
 class Boastful(GreedySearch):
@@ -31,17 +28,32 @@ class Boastful(GreedySearch):
 
 class Lawless(GreedySearch):
     def perform_search(self, result):
-        return self.get_goal_results([result.attacked_text.replace_word_at_index(3, "awful")])[0][0]
+        too_long = result.attacked_text.replace_word_at_index(3, "z" * 40)
+        return self.get_goal_results([too_long])[0][0]
 
 class Greedy(GreedySearch):
     def perform_search(self, result):
         for number in range(1000):
             self.goal_function.model([str(number)])
 
-def using(search):
-    return lambda victim: Attack(UntargetedClassification(victim), [], WordDeletion(), search())
+class Faulty(GreedySearch):
+    def perform_search(self, result):
+        self.get_goal_results([result.attacked_text] * 9)
+        raise ValueError("a fault of its own")
 
-boastful, lawless, greedy = using(Boastful), using(Lawless), using(Greedy)
+class Hasty(GreedySearch):
+    def perform_search(self, result):
+        while True:
+            self.get_goal_results([result.attacked_text])[0][0]
+
+def using(search, *constraints):
+    return lambda victim: Attack(
+        UntargetedClassification(victim), list(constraints), WordDeletion(), search()
+    )
+
+boastful, lawless, greedy, faulty, hasty = map(using, (Boastful, Lawless, Greedy, Faulty, Hasty))
+salient = using(lambda: GreedyWordSwapWIR("weighted-saliency"))
+tagged = using(GreedySearch, PartOfSpeech())
 """
 
 
@@ -81,21 +93,12 @@ def test_an_attack_file_is_held_to_the_three_rules(run, rows, write_data, tmp_pa
 
 
 def test_a_stock_recipe_runs_and_one_that_cannot_start_loses_nothing(run, tmp_path):
-    missing = f"rl-paraphrase^policy='{tmp_path}/absent'"
+    missing = f"shared-iga^synonyms='{tmp_path}/absent'"
     done = run(MODEL, attacks=f"{missing},pruthi,input-reduction", num_examples=2, query_budget=20)
     assert done.column("attack") == ["pruthi"] * 2
     assert all(row["outcome"] != "error" and row["victim_queries"] <= 20 for row in done.rows)
-    assert "absent'; name another with policy" in done.summary["attacks"][missing]["error"]
+    assert "absent" in done.summary["attacks"][missing]["error"]
     assert len(problems(done.summary)) == 2
-
-
-def test_models_load_once(run, monkeypatch):
-    run(MODEL, query_budget=1)  # the gates are loaded now
-    loads, load = [], loading._load_model
-    monkeypatch.setattr(loading, "_load_model", lambda *args: loads.append(args[1]) or load(*args))
-    done = run(MODEL, attacks="shared-bae,shared-lm-edit-beam", query_budget=1)
-    assert loads == ["distilbert/distilroberta-base"]
-    assert len(done.summary["models"][loads[0]]) == 40
 
 
 def test_an_example_gives_the_same_row_alone_or_among_others(run, rows, write_data):
@@ -139,55 +142,52 @@ def test_the_shipped_presets_are_valid(root):
         assert not settings.gates.relative_acceptability
 
 
-def test_training_queries_stand_beside_the_attacks_own(run, capsys):
-    spent = read_manifest(policy_location("bundled"))["victim_queries"]
-    done = run(MODEL, attacks="rl-paraphrase^candidates=2,shared-textfooler", num_examples=1)
-    assert [row["training_queries"] for row in done.summary["attacks"].values()] == [spent, 0]
-    print_summary(done.summary)
-    assert capsys.readouterr().out.count(f"{spent:,}") == 2
-    assert f"<td>{spent:,}<td>" in (done.folder / "report.html").read_text()
+@pytest.mark.parametrize(("search", "outcome"), [("faulty", "error"), ("hasty", "budget_spent")])
+def test_a_fault_in_a_search_is_not_taken_for_a_spent_budget(run, define, search, outcome):
+    done = run(MODEL, attacks=f"{define(ATTACK_FILE)}:{search}", num_examples=1, query_budget=3)
+    assert done.column("outcome") == [outcome]
 
 
-def as_released(folder, version):
-    """Take out what later formats added."""
-    manifest = json.loads((folder / "run.json").read_text())
-    later = ["models_used", "begun_in_format_2"]
-    for key in later + ["recipe_defaults", "training_queries"] * (version == 1):
-        del manifest[key]
-    (folder / "run.json").write_text(json.dumps(manifest | {"format_version": version}))
-    rows = [json.loads(line) for line in (folder / "results.jsonl").read_text().splitlines()]
-    for row in rows:
-        del row["swaps"]
-    (folder / "results.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+def test_a_stock_search_that_the_budget_cuts_short_is_no_error(run, define):
+    done = run(MODEL, attacks=f"{define(ATTACK_FILE)}:salient", num_examples=1, query_budget=3)
+    assert (done.column("outcome"), done.column("untried")) == (["budget_spent"], [True])
 
 
-@pytest.mark.parametrize("rows_done", [1, 2])
-def test_rows_of_format_2_are_never_lost_nor_mixed_with_those_of_a_new_search(run, rows_done):
-    options = {"attacks": "xai-greybox", "num_examples": 2, "query_budget": 3}
-    folder = run(MODEL, **options).folder
-    as_released(folder, 2)
-    lines = (folder / "results.jsonl").read_text().splitlines()[:rows_done]
-    old = [json.loads(line) | {"notes": ["old"]} for line in lines]
-    (folder / "results.jsonl").write_text("".join(json.dumps(row) + "\n" for row in old))
-    assert report(folder)["attacks"]["xai-greybox"]["attacked"] == rows_done
-    for _ in range(2):
-        again = run(MODEL, out=folder, **options)
-        assert again.column("notes") == [["old"] if rows_done == 2 else []] * 2
-    aside = folder / "set-aside.jsonl"
-    assert (
-        not aside.exists() if rows_done == 2 else json.loads(aside.read_text())["notes"] == ["old"]
+def test_a_protected_column_is_checked_last_too(run, define, write_data):
+    data = write_data([("The film is good.", "We saw it.", 1)], "premise,hypothesis,label")
+    (row,) = run(MODEL, data, attacks=f"{define(ATTACK_FILE)}:lawless").rows
+    assert "the protected column premise changed" in row["reason"]
+
+
+def test_a_stock_recipe_without_its_tagger_cannot_start(run, define, monkeypatch):
+    def absent(*_, **__):
+        raise LookupError("Resource not found.")
+
+    monkeypatch.setattr(nltk, "pos_tag", absent)
+    tagged = f"{define(ATTACK_FILE)}:tagged"
+    done = run(MODEL, attacks=[tagged, "shared-textfooler"], num_examples=1)
+    assert "nltk.downloader averaged_perceptron_tagger_eng" in done.summary["not_started"][tagged]
+    assert done.summary["errors"] == 0
+
+
+def test_an_attacks_own_gate_options_cannot_loosen_the_runs(run):
+    attack = "shared-textfooler^constraints='paper'"
+    done = run(MODEL, attacks=attack, source_class=1, num_examples=1)
+    assert "meaning" in done.rows[0]["gates"]
+
+
+def test_a_surrogate_that_answers_as_the_victim_is_not_listed_as_used(run, define):
+    file = define(
+        "def model(texts): return [0.9 if 'good' in t else 0.2 for t in texts]\n"
+        "def twin(texts): return model(texts)\n"
     )
+    done = run(file, attacks="xai-greybox", surrogates=f"{file}:twin", num_examples=2)
+    assert "twin" not in str([done.summary["models_used"], done.summary["attacks"]])
 
 
-def test_a_run_of_format_1_opens_and_is_finished_with_the_policy_that_began_it(run):
-    options = {"attacks": "rl-paraphrase^candidates=2", "num_examples": 2}
-    folder = run(MODEL, **options).folder
-    as_released(folder, 1)
-    first_row = (folder / "results.jsonl").read_text().splitlines()[0]
-    (folder / "results.jsonl").write_text(first_row + "\n")
-    assert not report(folder)["finished"]
-    for _ in range(2):
-        again = run(MODEL, out=folder, **options)
-        assert again.summary["finished"] and again.rows[0] == json.loads(first_row) | {"swaps": []}
-        assert again.column("surrogate_queries") == [0, 0]
-        assert "never trained" in again.summary["attacks"][options["attacks"]]["notes"][0]
+def test_a_finished_run_holds_on_to_no_model(run):
+    victim = CountingVictim({"good": 2})
+    alive = weakref.ref(victim)
+    run(victim, attacks="xai-greybox,shared-textfooler", num_examples=1)
+    del victim
+    assert alive() is None

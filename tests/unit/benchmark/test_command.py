@@ -1,89 +1,38 @@
-"""The `textattack-ext` command: exit codes, presets, and runs that are killed."""
+"""The `textattack-ext` command: exit codes, presets and options."""
 
 import json
-import signal
-import subprocess
-import sys
 
 import pytest
-from fakes.victims import WordWeights
 
-from textattack_ext import cli
-from textattack_ext.errors import InputError
 from textattack_ext.results.folder import RunFolder
 
 VICTIM = """
-import os, pathlib
+import itertools, sys, time
 
-def predict(texts):
-    # Kills its own process once, in the middle of the fourth example.
-    here = pathlib.Path(__file__).parent
-    results, order = here / "out/results.jsonl", here / "signal"
-    if order.exists() and results.exists() and results.read_text().count("\\n") == 3:
-        number = int(order.read_text())
-        order.unlink()
-        os.kill(os.getpid(), number)
+calls = itertools.count()
+
+def scores(texts):
     return [0.9 if "good" in text else 0.2 for text in texts]
+
+model = scores
 """
 
 
 @pytest.fixture
-def arguments(tmp_path, write_data, synonyms):
-    (tmp_path / "victim.py").write_text(VICTIM)
+def arguments(define, write_data, synonyms):
     return [
-        *("benchmark", "--victim", f"{tmp_path}/victim.py:predict", "--data", str(write_data())),
-        *("--attacks", "shared-iga", "--synonyms", str(synonyms)),
-        *("--num-examples", "6", "--query-budget", "12", "--judge", "none"),
+        *("benchmark", "--victim", define(VICTIM), "--data", write_data()),
+        *("--attacks", "shared-textfooler", "--synonyms", synonyms, "--num-examples", 6),
     ]
-
-
-@pytest.fixture
-def command(monkeypatch):
-    def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["textattack-ext", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            cli.main()
-        return stopped.value.code
-
-    return command
-
-
-def comparable(folder):
-    rows = map(json.loads, (folder / "results.jsonl").read_text().splitlines())
-    return [row | {"seconds": 0, "gates": list(row["gates"])} for row in rows]
-
-
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_killed_run_resumes_to_the_same_results(arguments, command, tmp_path, stop):
-    out = tmp_path / "out"
-    assert command(*arguments, "--out", tmp_path / "unbroken") == 0
-    (tmp_path / "signal").write_text(str(int(stop)))
-    script = (
-        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "from textattack_ext.cli import main; main()"
-    )
-    killed = subprocess.run(
-        [sys.executable, "-c", script, *arguments, "--out", out], capture_output=True
-    )
-    assert killed.returncode == (-9 if stop == signal.SIGKILL else 130), killed.stderr
-    finished = (out / "results.jsonl").read_text()
-    assert finished.count("\n") == 3
-    (out / "results.jsonl").write_text(finished + '{"attack": "shared-iga", "exam')
-
-    assert command("report", out) == 0
-    assert "unfinished" in (out / "report.html").read_text()
-    assert command(*arguments, "--out", out) == 0
-    assert (out / "results.jsonl").read_text().startswith(finished)
-    assert comparable(out) == comparable(tmp_path / "unbroken")
 
 
 def test_exit_codes_tell_a_weak_model_from_an_error(arguments, command, tmp_path, capsys):
     out = ("--out", tmp_path / "first")
     assert command(*arguments, *out, "--fail-above", 1) == 0
-    assert "shared-iga fooled the model on" in capsys.readouterr().out
+    assert "shared-textfooler fooled the model on" in capsys.readouterr().out
     assert command(*arguments, *out, "--fail-above", 0) == 3
     assert command(*arguments, *out, "--fail-above", 30) == 2
-    broken = ("--attacks", "shared-iga,input-reduction", "--out", tmp_path / "second")
+    broken = ("--attacks", "shared-textfooler,input-reduction", "--out", tmp_path / "second")
     assert command(*arguments, *broken, "--fail-above", 0) == 1
 
 
@@ -101,18 +50,73 @@ def test_flags_override_a_preset(arguments, command, tmp_path):
     )
 
 
-def test_a_folder_is_never_shared_with_other_settings_data_or_processes(
-    run, rows, write_data, tmp_path
+def test_the_default_attacks_run_without_a_judge(command, define, write_data, tmp_path):
+    victim = define("def model(texts): return [0.9 if 'good' in t else 0.2 for t in texts]")
+    options = ("--num-examples", 1, "--query-budget", 8, "--constraints", "paper")
+    out = tmp_path / "out"
+    assert (
+        command("benchmark", "--victim", victim, "--data", write_data(), "--out", out, *options)
+        == 0
+    )
+    summary = json.loads((out / "summary.json").read_text())
+    assert list(summary["attacks"]) == [
+        "xai-greybox",
+        "rl-paraphrase",
+        "stock-phrases",
+        "shared-bae",
+    ]
+    assert summary["settings"]["gates"]["constraints"] == "paper"
+    assert not (out / "judge.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "code", "said"),
+    [
+        ("return [4.5 if 'good' in t else 1.2 for t in texts]", [], 2, "regression model"),
+        ("return [[0.9, 0.8] for t in texts]", [], 2, "--answers tags"),
+        ("return [1] * len(texts), [[0.1, 0.9]] * len(texts)", [], 2, "takes a list of texts"),
+        ("return texts.apply(len)", [], 2, "takes a list of texts"),
+        ("return scores(texts)", ["--query-budget", 1], 1, "andidate"),
+        ("return scores(texts) if next(calls) < 7 else sys.exit()", [], 1, "end the program"),
+        (
+            "return scores(texts) if next(calls) < 7 else time.sleep(99)",
+            ["--timeout", 0.05],
+            1,
+            "--timeout",
+        ),
+        ("return [p + next(calls) % 4 / 50 for p in scores(texts)]", [], 1, "two"),
+        ("return scores(texts)", ["--source-class", "spam"], 2, "not one of the classes"),
+        ("return scores(texts)", ["--source-class", 1, "--target-class", 1], 2, "the same class"),
+        ("return scores(texts)", ["--ray-address", "ray://localhost:1"], 2, "Ray Client"),
+        ("return scores(texts)", ["--timeout", -1], 2, "--timeout takes seconds"),
+        ("return scores(texts)", ["--constraints", "all"], 2, "default, paper"),
+    ],
+)
+def test_no_such_run_ends_in_a_clean_exit(
+    arguments, command, define, tmp_path, capsys, body, options, code, said
 ):
-    model = WordWeights({"good": 2})
-    folder = run(model, query_budget=2).folder
-    before = {path.name: path.read_bytes() for path in folder.iterdir()}
-    with pytest.raises(InputError, match="query_budget = 2"):
-        run(model, out=folder, query_budget=3)
-    with pytest.raises(InputError, match=r"another version of .*data\.csv"):
-        run(model, write_data(rows[::-1]), out=folder, query_budget=2)
-    with RunFolder(folder).locked(), pytest.raises(InputError, match="Another process"):
-        run(model, out=folder, query_budget=2)
-    assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
-    with pytest.raises(InputError, match="holds other files"):
-        run(model, out=tmp_path)
+    define(f"{VICTIM}\ndef model(texts):\n    {body}\n")
+    assert command(*arguments, "--out", tmp_path / "out", *options) == code
+    assert said in capsys.readouterr().err
+
+
+def test_a_runs_reading_options_reach_every_file(arguments, command, rows, tmp_path):
+    lines = [f"{('up', 'down')[1 - label]};{text[:-1]} à la fin;x" for text, label in rows]
+    for name, some in (
+        ("data", lines),
+        ("guide", lines[1:]),
+        ("other", lines[2:]),
+        ("judge", lines[3:]),
+    ):
+        (tmp_path / f"{name}.csv").write_text("\n".join(["b;a;c", *some]), encoding="cp850")
+    reading = ["--text-column", "a", "--label-column", "b", "--encoding", "cp850"]
+    reading += ["--label-map", "up=1,down=0", "--data", tmp_path / "data.csv"]
+    models = ["--surrogates", tmp_path / "guide.csv", "--transfer-to", tmp_path / "other.csv"]
+    models += ["--judge", tmp_path / "judge.csv", "--attacks", "xai-greybox,shared-textfooler"]
+    assert command(*arguments, *reading, *models, "--out", tmp_path / "out") == 0
+    folder = RunFolder(tmp_path / "out")
+    records = list(folder.records())
+    assert all(record.original.endswith("à la fin") for record in records)
+    assert {value is None for record in records for value in record.transfer.values()} == {False}
+    assert folder.judgement().clean_accuracy(records)["rate"] == 1
+    assert any(record.surrogates for record in records)

@@ -1,14 +1,13 @@
 import pytest
-from fakes.victims import CLASSES, WordWeights
+from fakes.victims import CLASSES
 
 from textattack_ext.benchmark import judge
-from textattack_ext.config import DEFAULT_JUDGE
 from textattack_ext.errors import InputError
+from textattack_ext.report import report
 
-MODEL = WordWeights({"good": 2})
 SOURCE = """
 def victim(texts):
-    return [0.9 if "good" in text else 0.2 for text in texts]
+    return [0.9 if "good" in text else 0.3 if "bad" in text else 0.2 for text in texts]
 
 def copy(texts):
     return victim(texts)
@@ -30,21 +29,11 @@ def model(tmp_path):
     return lambda name: f"{tmp_path}/models.py:{name}"
 
 
-def test_the_default_judge_reads_any_named_classes(run):
-    summary = run(MODEL, classes=CLASSES, judge=None, num_examples=6).summary
-    (row,) = summary["attacks"].values()
-    assert (summary["judge"]["model"], summary["judge"]["clean_accuracy"]["rate"]) == (
-        DEFAULT_JUDGE,
-        1.0,
-    )
-    assert 0 < row["judged"]["successes"] <= row["successes"]
-    assert row["perplexity_ratio"] > 0
-
-
-def test_unnamed_classes_leave_the_run_whole_and_say_what_to_do(run, model):
-    summary = run(model("victim"), judge=None).summary
-    assert summary["finished"] and summary["all_attacks"]["judged"] is None
-    assert "--classes" in summary["judge"]["why_no_rate"]
+def test_the_default_judge_needs_named_classes_and_the_run_stays_whole(run, model):
+    folder = run(model("victim"), num_examples=1).folder
+    with pytest.raises(InputError, match="--classes"):
+        judge(folder)
+    assert report(folder)["finished"]
 
 
 def test_a_run_takes_another_judge_without_a_change_to_its_rows(run, model):

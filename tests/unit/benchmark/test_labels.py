@@ -5,6 +5,7 @@ import datasets
 import pytest
 from fakes.victims import CLASSES, WordWeights
 
+from textattack_ext.benchmark.language import language_warnings
 from textattack_ext.data import examples, read_examples, tables
 from textattack_ext.errors import InputError
 from textattack_ext.results.summary import problems
@@ -101,3 +102,37 @@ def test_the_limits_on_text_and_file_size(write_data, monkeypatch):
     monkeypatch.setattr(tables, "MAX_FILE_BYTES", 1000)
     with pytest.raises(InputError, match="over the limit"):
         read_examples(data)
+
+
+def test_a_repeated_text_is_attacked_once(run, rows, write_data):
+    victim = WordWeights({"good": 2})
+    done = run(victim, write_data([rows[0]] * 5 + [rows[-1]] * 2), query_budget=1)
+    assert sorted(done.column("example_id")) == [0, 5]
+    assert (done.summary["duplicates"], len(victim.seen)) == (5, 2)
+
+
+@pytest.mark.parametrize("direction", [{"source_class": "positive"}, {"target_class": 0}])
+def test_the_sample_follows_the_direction(run, rows, write_data, direction):
+    victim = WordWeights({"good": 2})
+    data = write_data([(text, CLASSES[label]) for text, label in rows])
+    done = run(victim, data, **direction)
+    assert done.column("label") == [1] * 4
+    assert len(victim.seen) == sum(done.column("victim_queries"))
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("这家店的菜很好吃。", True),
+        ("Das Essen war wirklich schrecklich und viel zu teuer.", True),
+        ("Great acting, terrible plot, lovely music throughout.", False),
+        ("10/10", False),
+    ],
+)
+def test_text_that_is_not_english_is_named(text, named):
+    assert bool(language_warnings([text, "The film is good."])) == named
+
+
+def test_the_language_warning_reaches_the_summary(run, write_data):
+    done = run(MODEL, write_data([("Фильм очень хороший.", 0)]))
+    assert "not to be English" in done.summary["warnings"][0]

@@ -11,28 +11,53 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from textattack_ext.errors import InputError
+from textattack_ext.models.classifier import Classifier
 from textattack_ext.results.summary import problems
 
 MODEL = WordWeights({"good": 2})
-FORMS = {
-    "probabilities": lambda p: [1 - p, p],
-    "rounded": lambda p: [round(1 - p, 2) - 0.004, round(p, 2)],
-    "one column": lambda p: [p],
-    "logits": lambda p: [3, 3 + math.log(p / (1 - p))],
-    "dict": lambda p: {"POSITIVE": p, "NEGATIVE": 1 - p},
-    "pipeline": lambda p: [{"label": "LABEL_1", "score": p}, {"label": "LABEL_0", "score": 1 - p}],
-}
 
 
-@pytest.mark.parametrize("form", FORMS)
-def test_each_form_of_answer_gives_the_models_own_probabilities(run, form):
-    done = run(lambda texts: [FORMS[form](MODEL.positive(text)) for text in texts])
+def test_a_row_holds_the_victims_own_probabilities(run):
+    done = run(lambda texts: [[3, 3 + math.log(p / q)] for q, p in MODEL(texts)])
     assert "success" in done.column("outcome")
     for row in done.rows:
-        expected = FORMS["rounded" if form == "rounded" else "probabilities"](
-            MODEL.positive(row["original"])
-        )
-        assert row["original_probabilities"] == pytest.approx(expected)
+        assert row["original_probabilities"] == pytest.approx(MODEL([row["original"]])[0])
+        if row["adversarial"]:
+            assert row["adversarial_probabilities"] == pytest.approx(MODEL([row["adversarial"]])[0])
+
+
+@pytest.mark.parametrize(("tag", "successes"), [("praise", 3), ("review", 0)])
+def test_a_multi_label_victim_is_attacked_on_the_rows_own_tag(
+    run, rows, write_data, tag, successes
+):
+    def tags(texts):
+        return [{"praise": 0.7 if "good" in t else 0.2, "review": 0.6, "long": 0.9} for t in texts]
+
+    done = run(tags, write_data([(text, tag) for text, _ in rows[:3]]), answers="tags")
+    figures = done.summary["all_attacks"]
+    assert (figures["successes"], figures["attacked"]) == (successes, 3)
+
+
+def test_labels_in_a_column_of_floats_keep_all_their_classes(run, write_data):
+    def victim(texts):
+        return np.array([[2.0 if "good" in t else 0.0 if "bad" in t else 1.0] for t in texts])
+
+    data = write_data([("It is good.", 2), ("It is bad.", 0), ("It is a film.", 1)])
+    summary = run(victim, data, attacks="stock-phrases", query_budget=2).summary
+    assert (summary["answers"], summary["clean_accuracy"]["count"]) == ("labels", 3)
+
+
+def test_ratings_are_blamed_on_the_model_and_not_on_the_labels(run, rows, write_data):
+    data = write_data([(text, 1 + index % 5) for index, (text, _) in enumerate(rows)])
+    with pytest.raises(InputError, match="regression model"):
+        run(lambda texts: [3.7] * len(texts), data)
+
+
+def test_one_output_that_never_changes_sign_is_not_taken_for_a_logit(run, make_bert, tokenizer):
+    network = make_bert(num_labels=1)
+    network.classifier.bias.data += 20
+    with pytest.raises(InputError, match="regression model"):
+        run(Classifier(network, tokenizer), num_examples=-1)
 
 
 def test_a_saved_pipeline_with_string_classes(run, rows, write_data, tmp_path):
@@ -42,6 +67,8 @@ def test_a_saved_pipeline_with_string_classes(run, rows, write_data, tmp_path):
     data = write_data([(text, ("Spam ", "HAM")[label]) for text, label in rows])
     done = run(str(tmp_path / "model.joblib"), data)
     assert done.summary["classes"] == ["ham", "spam"]
+    # The original, two deletions and the word's three neighbours; a pipeline is not asked twice.
+    assert {row["victim_queries"] for row in done.rows if row["label"] == 0} == {6}
     assert done.summary["clean_accuracy"]["rate"] == 1
     expected = pipeline.predict_proba(done.column("original"))
     assert np.array(done.column("original_probabilities")) == pytest.approx(expected)
@@ -54,7 +81,7 @@ def test_with_labels_only_our_attacks_work_and_a_baseline_says_why_not(run, writ
     done = run(
         lambda texts: ["positive" if "film" in text else "negative" for text in texts],
         write_data([("The film is very good.", "positive"), ("It is bad.", "negative")]),
-        attacks="xai-greybox,rl-paraphrase^candidates=16,shared-textfooler",
+        attacks="xai-greybox,rl-paraphrase^guard=False,shared-textfooler",
         surrogates=f"{tmp_path}/proxy.py:model",
     )
     ours, paraphrase, baseline = done.summary["attacks"].values()

@@ -1,5 +1,7 @@
 """The scripts in `examples/`, as a user would run them."""
 
+# ruff: noqa: F811
+
 import json
 import os
 import runpy
@@ -8,6 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from fakes.benchmarks import rows, write_data  # noqa: F401
 
 from textattack_ext.data import read_table
 
@@ -52,9 +55,7 @@ def test_the_retraining_loop_fits_again_on_what_it_found(root, tmp_path, write_d
     train, out = write_data(rows * 30), tmp_path / "out"
     test = write_data([("The plot is good.", 1), ("The plot is bad.", 0)], name="test.csv")
     options = {"base": "sentence-transformers/all-MiniLM-L6-v2", "learning_rate": 3e-4}
-    summaries = main(
-        train, test, ["negative", "positive"], out=out, attacked=8, judge="none", **options
-    )
+    summaries = main(train, test, ["negative", "positive"], out=out, attacked=8, **options)
     finds = [row.text for row in read_table(out / "found.jsonl").rows]
     assert finds and set(finds) < {row.text for row in read_table(out / "combined.jsonl").rows}
     assert summaries["after"]["settings"]["victim"] == str(out / "second-model")
