@@ -127,12 +127,8 @@ class CheckedAttack(Attack):
     ) -> results.ExplainedResult:
         goal, original = self.goal_function, ExactText.of(initial.attacked_text)
         spent = changeable and not queries_left(goal)
-        refusals = [c.refusals.copy() for c in self.constraints if isinstance(c, SharedConstraints)]
         found = final.attacked_text = ExactText.of(final.attacked_text)
-        details, notes = found.attack_attrs, []
-        if note := getattr(self.transformation, "note", None):
-            notes.append(note)
-
+        notes = [note] if (note := getattr(self.transformation, "note", None)) else []
         objection = self._last_check(original, found, claimed=succeeded(final))
         if succeeded(final) and not objection and isinstance(goal, VictimGoal):
             objection = self._repeat_check(goal, found.tokenizer_input, notes)
@@ -141,27 +137,45 @@ class CheckedAttack(Attack):
         result: results.ExplainedResult
         if succeeded(final) and not objection:
             result = results.SuccessfulAttackResult(initial, final)
-            if details.get("homoglyphs"):
+            if found.attack_attrs.get("homoglyphs"):
                 notes.append("Homoglyphs: this text holds look-alike letters.")
-            further = [
-                text
-                for text in details.get("successes", ())
-                if text != found.tokenizer_input
-                and not self._last_check(original, _like(original, text), claimed=True)
-            ]
-            if further or "successes" in details:
-                details["successes"] = [found.tokenizer_input, *further]
-            notes += [f"Also succeeds: {text}" for text in further]
+            notes += [f"Also succeeds: {text}" for text in self._further(original, found)]
         else:
             result = results.FailedAttackResult(initial, initial if objection else final)
             result.outcome = "budget_spent" if spent else "failure"
-            result.untried = not getattr(goal, "tried", True) and objection != INCONSISTENT
-            counts = ", ".join(f"{gate} {n}" for c in refusals for gate, n in c.most_common())
-            why = objection or self._why_failed(result, changeable)
-            refused = f" Refused by the gates: {counts}." if counts and not objection else ""
-            result.reason = "No candidate reached the victim. " * result.untried + why + refused
+            result.untried = objection != INCONSISTENT and self._is_untried(original)
+            result.reason = objection or self._why_failed(result, changeable)
+            if result.untried:
+                valid = "valid " if goal.candidates_sent else ""
+                result.reason = f"No {valid}candidate reached the victim. {result.reason}"
         result.notes = notes
         return result
+
+    @property
+    def _shared(self) -> list[SharedConstraints]:
+        return [c for c in self.constraints if isinstance(c, SharedConstraints)]
+
+    def _is_untried(self, original: ExactText) -> bool:
+        """A search may ask the victim first and the gates later, so they may not have spoken."""
+        if not isinstance(self.goal_function, VictimGoal):
+            return False
+        # Those that have a verdict go first, since the gates then need not run.
+        sent = sorted(
+            self.goal_function.candidates_sent, key=lambda t: "gates" not in t.attack_attrs
+        )
+        return not any(all(c.call_many([text], original) for c in self._shared) for text in sent)
+
+    def _further(self, original: ExactText, found: ExactText) -> list[Text]:
+        """The other successes that the search lists. Those that fail the check leave its list."""
+        further = [
+            text
+            for text in found.attack_attrs.get("successes", ())
+            if text != found.tokenizer_input
+            and not self._last_check(original, _like(original, text), claimed=True)
+        ]
+        if "successes" in found.attack_attrs:
+            found.attack_attrs["successes"] = [found.tokenizer_input, *further]
+        return further
 
     def _last_check(self, original: ExactText, text: ExactText, *, claimed: bool) -> str | None:
         """Why `text` cannot stand. A `claimed` success needs the victim's recorded answer too."""
@@ -175,10 +189,8 @@ class CheckedAttack(Attack):
                 for column in protected_columns(original.column_labels, constraint.protect):
                     if by_column(text).get(column) != by_column(original)[column]:
                         return f"Refused at the last check: the protected column {column} changed."
-        for constraint in self.constraints:
-            if isinstance(constraint, SharedConstraints) and not constraint.call_many(
-                [text], original
-            ):
+        for constraint in self._shared:
+            if not constraint.call_many([text], original):
                 gate = text.attack_attrs["gates"].failed_gate
                 return f"Refused at the last check: the text fails the {gate} gate."
         return None
@@ -198,16 +210,20 @@ class CheckedAttack(Attack):
     def _why_failed(self, result: results.ExplainedResult, changeable: bool) -> str:
         if not changeable:
             return "The text has no word that may change."
+        counts = ", ".join(f"{g} {n}" for c in self._shared for g, n in c.refusals.most_common())
+        refused = f" Refused by the gates: {counts}." if counts else ""
+        budget = f"budget of {self.goal_function.query_budget} ran out"
         if result.outcome == "budget_spent":
-            budget = f"budget of {self.goal_function.query_budget} ran out"
-            return (
+            why = (
                 f"The {budget} first." if result.untried else f"The victim held until the {budget}."
             )
-        if not result.untried:
-            return "The victim held against every candidate that it was shown."
-        if result.details.get("votes") and any(self.constraints_cache.values()):
-            return "No candidate carried the surrogates' vote."
-        return "No valid candidate was found."
+        elif not result.untried:
+            why = "The victim held against every candidate that it was shown."
+        elif result.details.get("votes") and any(self.constraints_cache.values()):
+            why = "No candidate carried the surrogates' vote."
+        else:
+            why = "No valid candidate was found."
+        return why + refused
 
 
 def _like(original: ExactText, text: Text) -> ExactText:

@@ -72,9 +72,9 @@ class VictimGoal(UntargetedClassification):
         self.counter = victim.counter = QueryCounter(
             victim.loaded, self.query_budget, known=victim.known, batch_size=self.batch_size
         )
-        # Whether a candidate has reached the victim, and whether the budget has cut a batch.
-        self.tried = self.cut_short = False
-        self.reserved = 0
+        self.candidates_sent: list[AttackedText] = []
+        # Whether the budget has cut a batch, and the queries held back to repeat a success.
+        self.cut_short, self.reserved = False, 0
         probabilities = self._first_answer(attacked_text)
         if not isinstance(label, int) or not 0 <= label < len(probabilities):
             raise InputError(
@@ -135,7 +135,7 @@ class VictimGoal(UntargetedClassification):
             for text, probabilities in zip(batch, answers, strict=True):
                 results.append(self._result(text, probabilities, check_skip))
                 if text.attack_attrs.get(CANDIDATE):
-                    self.tried = True
+                    self.candidates_sent.append(text)
                     self.reserved |= repeats and self.reached(probabilities)
         self.cut_short |= bool(waiting)
         return results, not self.left
@@ -162,6 +162,7 @@ class VictimGoal(UntargetedClassification):
     def clear_cache(self) -> None:
         self.model.counter = None
         self.counter.answers.clear()
+        self.candidates_sent = []
 
     def extra_repr_keys(self) -> list[str]:
         return [key for key in ("source_class", "target_class") if getattr(self, key) is not None]

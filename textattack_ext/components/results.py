@@ -22,7 +22,7 @@ class ExplainedResult(attack_results.AttackResult):
     reason: str | None = None
     # What a reader must know to interpret it, such as the synonym source or an untrained policy.
     notes: Sequence[str] = ()
-    # Whether no candidate reached the victim, so that a failure says nothing about it.
+    # Whether no valid candidate reached the victim, so that a failure says nothing about it.
     untried = False
 
     @property

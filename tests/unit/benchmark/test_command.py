@@ -39,14 +39,14 @@ def test_exit_codes_tell_a_weak_model_from_an_error(arguments, command, tmp_path
 def test_flags_override_a_preset(arguments, command, tmp_path):
     preset = tmp_path / "preset.toml"
     preset.write_text(
-        f"seed = 5\nnum-examples = 1\nout = '{tmp_path}/p'\n[gates]\nmin_similarity = 0.9\n"
+        f"seed = 5\nnum-examples = 1\nout = '{tmp_path}/p'\n[gates]\nmin_similarity = 0.5\n"
     )
     assert command(*arguments, "--preset", preset) == 0
     settings = json.loads((tmp_path / "p/summary.json").read_text())["settings"]
     assert (settings["seed"], settings["num_examples"], settings["gates"]["min_similarity"]) == (
         5,
         6,
-        0.9,
+        0.5,
     )
 
 
@@ -76,7 +76,7 @@ def test_the_default_attacks_run_without_a_judge(command, define, write_data, tm
         ("return [[0.9, 0.8] for t in texts]", [], 2, "--answers tags"),
         ("return [1] * len(texts), [[0.1, 0.9]] * len(texts)", [], 2, "takes a list of texts"),
         ("return texts.apply(len)", [], 2, "takes a list of texts"),
-        ("return scores(texts)", ["--query-budget", 1], 1, "andidate"),
+        ("return scores(texts)", ["--query-budget", 1], 1, "untried"),
         ("return scores(texts) if next(calls) < 7 else sys.exit()", [], 1, "end the program"),
         (
             "return scores(texts) if next(calls) < 7 else time.sleep(99)",

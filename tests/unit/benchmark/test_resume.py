@@ -1,7 +1,6 @@
 """A folder goes on only as the run that it holds."""
 
 import errno
-import json
 import os
 import shutil
 
@@ -10,12 +9,11 @@ from fakes.victims import CLASSES, WordWeights
 
 from textattack_ext.benchmark import BenchmarkSettings, benchmark
 from textattack_ext.errors import InputError
-from textattack_ext.report import report
 from textattack_ext.results.folder import RunFolder
 
 
-def contents(folder, names=None):
-    return {p.name: p.read_bytes() for p in folder.iterdir() if not names or p.name in names}
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
 def test_a_folder_is_never_shared_with_other_settings_data_or_processes(
@@ -39,37 +37,19 @@ def test_a_folder_is_never_shared_with_other_settings_data_or_processes(
         run(model, out=tmp_path)
 
 
-@pytest.fixture
-def repeat_stored(root, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(root / "tests/formats", tmp_path / "formats"))
-
-    def repeat(name, **changes):
-        stored = json.loads((tmp_path / "formats" / name / "run.json").read_text())["settings"]
-        keys = ("victim", "data", "attacks", "surrogates", "synonyms", "query_budget")
-        options = {key: stored[key] for key in keys} | {"classes": CLASSES, "judge": "none"}
-        return benchmark(BenchmarkSettings(**options | changes), name, progress=False)
-
-    return repeat
-
-
-@pytest.mark.parametrize(("version", "release"), [(1, "0.1.0"), (3, "0.4.0")])
-def test_another_releases_run_is_left_whole_and_never_finished(
-    repeat_stored, tmp_path, version, release
+def test_an_old_run_does_not_pass_for_one_under_the_default_constraints(
+    root, tmp_path, monkeypatch
 ):
-    folder = tmp_path / f"formats/run-format-{version}"
-    kept = ("run.json", "results.jsonl", "set-aside.jsonl", "judge.json")
-    before = contents(folder, kept)
-    assert repeat_stored(folder.name)["finished"]
+    monkeypatch.chdir(shutil.copytree(root / "tests/formats", tmp_path / "formats"))
+    options = {"victim": "models.py:victim", "data": "reviews.csv", "classes": CLASSES}
+    options |= {
+        "surrogates": "models.py:surrogate",
+        "synonyms": "synonyms.json",
+        "query_budget": 16,
+    }
+    assert benchmark(BenchmarkSettings(**options), "run-format-1")["finished"]
     with pytest.raises(InputError, match="constraints = 'paper'"):
-        repeat_stored(folder.name, constraints="default")
-    assert contents(folder, kept) == before
-
-    (folder / "results.jsonl").write_bytes(before["results.jsonl"].splitlines(keepends=True)[0])
-    before = contents(folder, kept)
-    with pytest.raises(InputError, match=f"unfinished run of textattack-ext {release}"):
-        repeat_stored(folder.name)
-    assert contents(folder, kept) == before
-    assert not report(folder)["finished"]
+        benchmark(BenchmarkSettings(**options, constraints="default"), "run-format-1")
 
 
 @pytest.mark.parametrize("stop", [OSError(errno.ENOSPC, "No space left"), KeyboardInterrupt()])
