@@ -28,7 +28,7 @@ class WordCounts(tf.Module):
         return tf.reduce_sum(tf.cast(words[:, :, None] == vocabulary, tf.float32), axis=1)
 
 tf.saved_model.save(WordCounts(), sys.argv[1])
-gates = Gates.load(GateSettings(similarity_model=sys.argv[1]))
+gates = Gates.load(GateSettings(constraints="paper", similarity_model=sys.argv[1]))
 for verdict in gates.check("the film is good", ["the movie is good", "the film is very good"]):
     print(round(verdict.scores["similarity"], 3), verdict.failed_gate == "similarity")
 """
