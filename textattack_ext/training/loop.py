@@ -302,5 +302,5 @@ class Run:
         self.state = State(**saved["run"])
         policy.micro_batch = min(policy.micro_batch, saved["micro_batch"])
         targets.clean, targets.surrogate_queries = saved["clean"], saved["surrogate_queries"]
-        kind = saved.get("answers") or ("logits" if saved.get("logits") else None)
+        kind: Any = saved.get("answers") or ("logits" if saved.get("logits") else None)
         targets.reader.kind = targets.reader.kind or kind

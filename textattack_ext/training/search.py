@@ -14,8 +14,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
 from textattack_ext.lexicon import phrases, wordnet
-from textattack_ext.lexicon.phrases import Edit
 from textattack_ext.models.masked_lm import MaskedLM, Slot
+from textattack_ext.text.edits import Edit
 from textattack_ext.training.reward import Reward, margin
 from textattack_ext.training.tasks import Task
 
@@ -123,7 +123,7 @@ class WarmStartSearch:
             label = tasks[index].label
             for synonym in synonyms:
                 if synonym in wordnet.close_synonyms(word[0]) and synonym not in word.string:
-                    move = Move("swap", None, (*word.span(), synonym))
+                    move = Move("swap", None, Edit(*word.span(), synonym))
                     expected[index][move] = self._weight(word[0], label) - self._weight(
                         synonym, label
                     )
