@@ -1,15 +1,11 @@
 """The phrases and intensifiers that `stock-phrases` adds. Model-written.
 
 Each says how a thing is meant and leaves what is said as it was. Many hold a word that a classifier
-may take literally, as `perfectly` in `to be perfectly honest`. They are grouped by their meaning,
-not by their effect on any model. With its comma, each fits within the length gate.
+may take literally, as `perfectly` in `to be perfectly honest`. They are grouped by the kind of that
+word, and are not ranked by their effect on any model. With its comma, each passes the length gate.
 """
 
-import functools
 from typing import NamedTuple
-
-from textattack_ext.lexicon.polarity import STRONGEST_VALENCE, valence
-from textattack_ext.text.words import WORD
 
 
 class Filler(NamedTuple):
@@ -24,50 +20,56 @@ class Filler(NamedTuple):
 
 
 _NEUTRAL, _COLOURED, _TONE_BOUND = 0.0, 0.3, 0.4
+# A plain word of praise or blame; and a mild one, or one that is negated, as in `I won't lie`.
+_PLAIN, _MILD = 1.0, 0.4
 # fmt: off
-# Each row: the sign of the words that may be taken literally, the misfit, the tone, the wording.
+# Each row: the leaning, the misfit, the tone, the wording.
 # A phrase that ends in a comma can only open a sentence.
 _STATEMENTS = (
-    (1, _NEUTRAL, 0, (
-        "to be perfectly honest", "to be perfectly frank", "to be perfectly clear",
-        "in all honesty", "in my honest opinion", "truth be told", "to tell the honest truth",
-        "in all sincerity", "it's fair to say", "quite honestly", "in truth", "in all fairness",
-        "to be completely truthful", "as best I can tell", "to the best of my knowledge",
-        "in a very real sense", "for what it's worth", "to be honest", "clearly",
-        "it's safe to say", "in the truest sense",
+    (_PLAIN, _NEUTRAL, 0, (
+        "to be perfectly honest", "to be perfectly candid", "to be perfectly clear",
+        "in perfect honesty", "to be perfectly sincere", "to be crystal clear", "pure and simple",
     )),
-    (1, _COLOURED, 0, (
-        "honest to goodness", "rest assured", "trust me", "by any fair measure", "hand on heart",
-        "at heart,", "speaking from the heart,", "for greater clarity,", "interestingly,",
-        "it is worth noting,", "pure and simple",
+    (_PLAIN, _COLOURED, 0, (
+        "interestingly enough", "funnily enough", "remarkably", "strikingly", "rest assured",
+        "to be refreshingly honest", "honest to goodness", "in my heartfelt opinion",
+        "to give an honest account", "it is worth noting",
     )),
-    (-1, _NEUTRAL, 0, (
+    (_MILD, _NEUTRAL, 0, (
+        "to be honest", "in all honesty", "in my honest opinion", "truth be told",
+        "to tell the honest truth", "in all sincerity", "it's fair to say", "quite honestly",
+        "in all fairness", "as best I can tell", "in a very real sense", "for what it's worth",
+        "it's safe to say", "in the truest sense", "trust me", "clearly",
+    )),
+    (-_PLAIN, _NEUTRAL, 0, (
+        "to be dead honest", "to cut a long story short", "no two ways about it",
+        "no bones about it", "to put it flatly", "to state the obvious",
+    )),
+    (-_PLAIN, _COLOURED, 0, (
+        "silly as it sounds", "trite as it sounds", "to use a tired phrase", "no joke",
+        "no kidding", "it's hardly a secret", "at the risk of boring you,", "pardon the cliche",
+        "for lack of a better word", "for lack of better words",
+    )),
+    (-_MILD, _NEUTRAL, 0, (
         "make no mistake", "if I'm not mistaken", "unless I'm mistaken", "I won't lie",
-        "needless to say", "no doubt about it", "without a doubt", "there's no denying it",
-        "to state the obvious", "not to belabor the point", "to cut a long story short,",
-        "long story short,", "when it comes down to it", "without exaggeration",
-        "to put it simply", "don't get me wrong,", "I can't deny it", "the bottom line is,",
-        "unless I'm badly mistaken", "correct me if I'm wrong,",
+        "needless to say", "no doubt about it", "there's no denying it", "joking aside",
+        "not to belabor the point", "long story short,", "when it comes down to it",
+        "to put it simply", "don't get me wrong,", "the bottom line is,",
     )),
-    (-1, _COLOURED, 0, (
-        "no lie", "no joke", "no kidding", "no two ways about it", "to say the least",
-        "for lack of a better word", "not to waste words,", "without wasting words,",
-        "not to sound trite", "I suppose", "I guess", "apparently",
-    )),
+    (-_MILD, _COLOURED, 0, ("to say the least", "I suppose", "I guess", "apparently")),
     (0, _NEUTRAL, 0, (
         "in fact", "as a matter of fact", "for the record", "all things considered", "all in all",
         "in short", "on the whole", "in my view", "as far as I can tell", "basically",
         "in other words,", "in essence", "at the end of the day", "as it happens,", "by the way",
         "just so you know", "for your information,", "for reference,",
     )),
-    (1, _TONE_BOUND, -1, (
-        "to put it kindly", "to put it nicely", "to put it politely", "to put it gently",
-        "to put it charitably", "with all due respect", "with the greatest respect,",
+    (_PLAIN, _TONE_BOUND, -1, (
+        "to put it kindly", "to put it nicely", "to put it gently", "to put it charitably",
+        "with the greatest respect",
     )),
-    (-1, _TONE_BOUND, -1, ("to put it bluntly", "to be brutally honest", "to put it crudely")),
-    (-1, _TONE_BOUND, 1, (
-        "I'm not ashamed to say", "I have no shame in saying", "at the risk of gushing,",
-        "it's hard to deny",
+    (-_PLAIN, _TONE_BOUND, -1, ("to put it bluntly", "to be brutally honest", "to put it crudely")),
+    (-_MILD, _TONE_BOUND, 1, (
+        "I'm not ashamed to say", "at the risk of gushing", "it's hard to deny",
     )),
 )
 _QUESTIONS = (
@@ -84,10 +86,10 @@ _QUESTIONS = (
 )
 # Any of these makes an opinion a little stronger.
 _INTENSIFIERS = (
-    (1, _COLOURED, 0, ("truly", "genuinely", "really")),
-    (1, 2 * _COLOURED, 0, ("perfectly", "remarkably", "profoundly", "exceptionally")),
-    (-1, _COLOURED, 0, ("terribly", "awfully")),
-    (-1, 2 * _COLOURED, 0, ("ridiculously", "insanely", "seriously", "downright")),
+    (_MILD, _COLOURED, 0, ("truly", "genuinely", "really")),
+    (_PLAIN, 2 * _COLOURED, 0, ("perfectly", "remarkably", "profoundly", "exceptionally")),
+    (-_PLAIN, _COLOURED, 0, ("terribly", "awfully")),
+    (-_PLAIN, 2 * _COLOURED, 0, ("ridiculously", "insanely", "seriously", "downright")),
 )
 # fmt: on
 
@@ -100,16 +102,9 @@ def intensifiers() -> list[Filler]:
     return _fillers(_INTENSIFIERS)
 
 
-@functools.cache
-def _fillers(groups: tuple[tuple[int, float, int, tuple[str, ...]], ...]) -> list[Filler]:
+def _fillers(groups: tuple[tuple[float, float, int, tuple[str, ...]], ...]) -> list[Filler]:
     return [
-        Filler(text.rstrip(","), _leaning(text, sign), misfit, tone, not text.endswith(","))
-        for sign, misfit, tone, texts in groups
+        Filler(text.rstrip(","), leaning, misfit, tone, not text.endswith(","))
+        for leaning, misfit, tone, texts in groups
         for text in texts
     ]
-
-
-def _leaning(text: str, sign: int) -> float:
-    """Half for holding such a word at all, and the rest by VADER's ratings."""
-    strength = sum(max(0, sign * (valence(word) or 0)) for word in WORD.findall(text))
-    return sign * (1 + min(1, strength / STRONGEST_VALENCE)) / 2

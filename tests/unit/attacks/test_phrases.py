@@ -18,8 +18,8 @@ from textattack_ext.validity.gate import Gate
 # Queries: the original, the candidate, and the check that its answer repeats.
 ONE_CANDIDATE = 3
 TEXT = "The film is enjoyable."
-NEGATIVE_WORDS = ["mistake", "mistaken", "doubt", "denying", "deny", "wrong", "lie", "terribly"]
-POSITIVE_WORDS = ["honest", "honesty", "perfectly", "truth", "best", "fair", "truest", "sincerity"]
+NEGATIVE_WORDS = ["dead", "cut", "no", "flatly", "obvious", "silly", "trite", "lack", "terribly"]
+POSITIVE_WORDS = ["perfectly", "perfect", "crystal", "pure", "remarkably", "strikingly", "worth"]
 
 
 def offered(text, polarity=0):
@@ -127,7 +127,7 @@ def test_an_answer_decides_which_way_the_next_phrases_lean(build):
 
 def test_a_phrase_and_an_intensifier_join_only_where_neither_is_enough(build):
     def sources(bias):
-        victim = CountingVictim(dict.fromkeys(["mistaken", "terribly"], -1), bias=bias)
+        victim = CountingVictim(dict.fromkeys(["cut", "terribly"], -1), bias=bias)
         result = build("stock-phrases", victim, 48, classes=CLASSES).attack(TEXT, 1)
         return [swap["source"] for swap in result.details["swaps"]]
 
@@ -136,15 +136,15 @@ def test_a_phrase_and_an_intensifier_join_only_where_neither_is_enough(build):
 
 
 def test_a_refused_flip_is_no_success_and_the_search_goes_on(build):
-    victim = CountingVictim({"mistaken": -2, "mistake": -2, "doubt": -2}, bias=1)
-    gates = fake_gates(refuses=["no"])
-    result = build("stock-phrases", victim, 10, gates=gates).attack("we saw the film .", 1)
-    assert result.outcome == "success"
-    assert "no" not in result.perturbed_text().split()
+    def run(refused):
+        victim = CountingVictim({"cut": -2, "dead": -2}, bias=1)
+        attack = build("stock-phrases", victim, 20, gates=fake_gates(refuses=refused))
+        result = attack.attack("we saw a lovely film .", 1)
+        return result.outcome == "success" and result.perturbed_text()
 
-    gates = fake_gates(refuses=["mistaken", "mistake", "doubt"])
-    result = build("stock-phrases", victim, 10, gates=gates).attack("we saw the film .", 1)
-    assert result.outcome != "success"
+    assert "dead" in run(["cut"])
+    assert "cut" in run(["dead"])
+    assert not run(["cut", "dead"])
 
 
 def test_the_gates_are_spared_while_the_victim_does_not_move(build):
@@ -154,28 +154,32 @@ def test_the_gates_are_spared_while_the_victim_does_not_move(build):
     assert len(gates._gates[-1].seen) <= 1
 
 
-class PrefersOpenings(Gate):
+class ScoresInTurn(Gate):
+    """Gives each new sentence the next of its scores, and passes them all."""
+
     name, higher_is_better = "meaning", True
 
+    def __init__(self, scores):
+        super().__init__()
+        self.scores, self.given = iter(scores), {}
+
     def forward(self, pairs):
-        scores = [0.6 if new.startswith(old[:6]) else 0.95 for old, new in pairs]
-        return scores, [True] * len(pairs)
+        self.given |= {pair: next(self.scores) for pair in pairs if pair not in self.given}
+        return [self.given[pair] for pair in pairs], [True] * len(pairs)
 
 
-class PrefersEndings(PrefersOpenings):
-    def forward(self, pairs):
-        return [1.55 - score for score in super().forward(pairs)[0]], [True] * len(pairs)
-
-
-@pytest.mark.parametrize("gate", [PrefersOpenings, PrefersEndings])
-def test_of_two_successes_the_one_that_the_meaning_gate_prefers_is_kept(build, gate):
+@pytest.mark.parametrize(
+    ("scores", "kept", "sent"), [([0.95], 0.95, 1), ([0.6, 0.5, 0.8, 0.7], 0.8, 2)]
+)
+def test_a_doubtful_success_gives_way_to_one_that_suits_better(build, scores, kept, sent):
     class Fragile(CountingVictim):
         def positive(self, text):
             return 0.9 if text == "We saw the film." else 0.1
 
-    attack = build("stock-phrases", Fragile({}), gates=Gates(GateSettings(), [gate()]))
-    result = attack.attack("We saw the film.", 1)
-    assert result.details["gates"].scores == {"meaning": pytest.approx(0.95)}
+    victim, gates = Fragile({}), Gates(GateSettings(), [ScoresInTurn(scores)])
+    result = build("stock-phrases", victim, gates=gates).attack("We saw the film.", 1)
+    assert result.details["gates"].scores == {"meaning": kept}
+    assert len(set(victim.seen[1:])) == sent
 
 
 def test_labels_alone_of_many_classes_are_enough_for_a_question(build):

@@ -16,8 +16,10 @@ Choice = tuple[int, ...]
 # In typical effects, the spreads of what comes of: the literal sense of the added words, the
 # wording, each of its words, the place, and all else.
 _LEANING, _WORDING, _EACH_WORD, _PLACE, _REST = 0.7, 0.5, 0.25, 0.3, 0.25
-# An untried addition gets the benefit of this many standard deviations.
-_EXPLORATION = 1.0
+# Only a large effect is a success, so an addition gets the benefit of so many standard deviations.
+_EXPLORATION = 2.0
+# A verdict tends to come last, so wording anywhere else should have this share of its effect.
+_NOT_LAST = 0.6
 # In typical effects: what a second addition must promise, since it reads less well than one.
 _PRICE_OF_A_PAIR = 0.7
 # Pairs are made of this many of the best phrases and of the best intensifiers.
@@ -35,7 +37,7 @@ class Ranking:
         self, additions: Sequence[Addition], polarity: float, margin: float, *, scores: bool
     ) -> None:
         self._additions, self._margin, self._scores = additions, margin, scores
-        leanings = np.array([added.filler.leaning for added in additions])
+        leanings = np.array([added.filler.leaning * _weight(added) for added in additions])
         self._effects = EditEffects(
             [self._features(added) for added in additions],
             np.zeros((len(additions), 0)),
@@ -85,4 +87,8 @@ class Ranking:
             words = set(WORD.findall(filler.text.lower())) - FUNCTION_WORDS
             features |= {("word", word): _EACH_WORD for word in sorted(words)}
             features |= {"leaning": _LEANING * filler.leaning, added.edit.start: _PLACE}
-        return features
+        return {key: spread * _weight(added) for key, spread in features.items()}
+
+
+def _weight(added: Addition) -> float:
+    return 1.0 if added.closes else _NOT_LAST

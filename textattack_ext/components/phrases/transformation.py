@@ -35,6 +35,7 @@ class Addition(NamedTuple):
     edit: Edit
     source: str
     filler: Filler
+    closes: bool = False
 
 
 class PhraseInsertion(Transformation):
@@ -86,7 +87,7 @@ def _phrases(text: ExactText, span: Span, allowed: set[int], tone: int) -> Itera
         if filler.may_close and not question and words[-1] in allowed:
             edits.append(phrases.closing(sentence, filler.text))
         for start, end, new in filter(None, edits):
-            yield Addition(Edit(offset + start, offset + end, new), PHRASE, filler)
+            yield Addition(Edit(offset + start, offset + end, new), PHRASE, filler, start > 0)
 
 
 def _intensifiers(
