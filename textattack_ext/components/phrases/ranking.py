@@ -22,7 +22,7 @@ _EXPLORATION = 2.0
 _NOT_LAST = 0.6
 # In typical effects: what a second addition must promise, since it reads less well than one.
 _PRICE_OF_A_PAIR = 0.7
-# Pairs are made of this many of the best phrases and of the best intensifiers.
+# Pairs are made of this many phrases and intensifiers, those with the best expected effects.
 _PAIRED = 3
 
 
@@ -54,7 +54,9 @@ class Ranking:
         effects = self._effects
         worth = (effects.expected + _EXPLORATION * effects.uncertainty) / effects.scale
         worth -= self._misfits
-        rows = [int(row) for row in np.argsort(-worth, kind="stable") if self._usable[row]]
+        rows = [
+            int(row) for row in np.argsort(-effects.expected, kind="stable") if self._usable[row]
+        ]
         best_of = (
             [row for row in rows if self._additions[row].source == source][:_PAIRED]
             for source in (PHRASE, INTENSIFIER)
