@@ -15,7 +15,7 @@ from textattack_ext.benchmark import BenchmarkSettings, benchmark
 from textattack_ext.config import FitSettings
 from textattack_ext.data import read_examples
 from textattack_ext.report import export
-from textattack_ext.report.wording import interval, percent
+from textattack_ext.report.wording import headline, interval, percent
 from textattack_ext.results.summary import Summary
 from textattack_ext.training.fit import fit
 
@@ -81,12 +81,9 @@ def combined(train: Path, found: Path, classes: Sequence[str]) -> Path:
 
 
 def describe(summary: Summary) -> str:
-    clean, figures = summary["clean_accuracy"], summary["all_attacks"]
-    return (
-        f"clean accuracy {percent(clean['rate'])} ({interval(clean['interval'])}), "
-        f"fooled on {figures['successes']} of {figures['attacked']}, "
-        f"{percent(figures['success_rate'])} ({interval(figures['success_interval'])})"
-    )
+    clean = summary["clean_accuracy"]
+    accuracy = f"clean accuracy {percent(clean['rate'])} ({interval(clean['interval'])})"
+    return f"{accuracy}. {headline(summary)}"
 
 
 if __name__ == "__main__":

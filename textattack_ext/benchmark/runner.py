@@ -62,7 +62,7 @@ class Runner:
             except (Exception, SystemExit) as error:  # attack files may raise anything
                 not_started[name] = describe(error)
         seen = [name for attack in attacks.values() for name in surrogate_names(attack) or ()]
-        unseen = [_transfer_model(n, settings, classes, seen, clean) for n in settings.transfer_to]
+        unseen = [_transfer_model(n, settings, classes, seen) for n in settings.transfer_to]
         # One example keeps a CPU busy.
         at_once = settings.in_flight or (1 if best_device().type == "cpu" else _IN_FLIGHT_ON_A_GPU)
         return cls(victim, gates, attacks, not_started, unseen, at_once)
@@ -93,20 +93,13 @@ class Runner:
 
 
 def _transfer_model(
-    name: str,
-    settings: BenchmarkSettings,
-    classes: tuple[str, ...],
-    surrogates: list[str],
-    clean: Mapping[Text, list[float]],
+    name: str, settings: BenchmarkSettings, classes: tuple[str, ...], surrogates: list[str]
 ) -> Surrogate:
-    seen = InputError(
-        f"--transfer-to takes unseen models, but {name} is the victim or a surrogate."
-    )
     if any(same_model(name, other) for other in (str(settings.victim), *surrogates)):
-        raise seen
+        raise InputError(
+            f"--transfer-to takes unseen models, but {name} is the victim or a surrogate."
+        )
     model = load_surrogate(SurrogateSpec(name), classes, "--transfer-to", settings.reading)
     if model is None:
         raise InputError(f"--transfer-to {name} lacks some of the classes {', '.join(classes)}.")
-    if model.is_victim(clean):
-        raise seen
     return model

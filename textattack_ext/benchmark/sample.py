@@ -13,7 +13,7 @@ from textattack_ext.data.labels import class_index, class_key
 from textattack_ext.errors import InputError, VictimError
 from textattack_ext.results.manifest import Manifest
 from textattack_ext.results.records import predicted_class
-from textattack_ext.victims.answers import CONTRACT, Answer, single_number_error
+from textattack_ext.victims.answers import Answer, single_number_error
 from textattack_ext.victims.classes import (
     check_label_order,
     find_direction,
@@ -76,10 +76,10 @@ def draw_sample(
         raise InputError(failures[examples[0].text])
 
     predictions = {e.id: predicted_class(clean[e.text]) for e in examples if e.text in clean}
-    if not earlier and not settings.answers:
+    if not (earlier or settings.answers):
         _refuse_unmarked_regression(victim, examples, predictions)
-    if not (earlier or settings.label_map or victim.reader.kind == "tags"):
-        check_label_order(data.examples, predictions, data.classes, guessed=guessed)
+    if not (earlier or victim.reader.kind == "tags"):
+        check_label_order(data.examples, predictions, data.classes, settings.label_map, guessed)
     clean = {e.text: clean[e.text] for e in examples if e.text in clean}
     return Sample(data, examples, len(data.examples) - len(distinct), clean, failures)
 
@@ -111,9 +111,9 @@ def _labelled(
         return settings.reading.labelled(table, classes)
     except InputError:
         # Ratings match no classes, but the cause is then the model and not the labels.
-        is_number = isinstance(first, list) and len(first) == 1 and not victim.reader.kind
-        if isinstance(first, list) and is_number and first[0] % 1 and not 0 < first[0] < 1:
-            raise single_number_error(first[0]) from None
+        number = first[0] if isinstance(first, list) and len(first) == 1 else 0
+        if number % 1 and not (0 < number < 1 or victim.reader.kind):
+            raise single_number_error(number) from None
         raise
 
 
@@ -157,4 +157,4 @@ def _first_answer(
             failures[row.text] = reason = str(error)
         else:
             return answers[row.text]
-    raise InputError(f"{reason.removesuffix(CONTRACT).rstrip('. ')}. {CONTRACT}")
+    raise InputError(reason)

@@ -212,7 +212,8 @@ class Vote:
         return log_odds(np.array(list(self.true_class_probability.values())))
 
     @property
-    def support(self) -> float:
+    def true_class_log_odds(self) -> float:
+        """The surrogates' mean."""
         return float(self.log_odds.mean())
 
 

@@ -168,8 +168,8 @@ def train(
             run.state.pairs = given_pairs
             targets.classified_correctly(held_out)
             predicted = {t.example_id: int(np.argmax(targets.clean[t.key])) for t in held_out}
-            if not label_map and targets.reader.kind != "tags":
-                agreeing.check_label_order(examples[1], predicted, names, guessed=guessed)
+            if targets.reader.kind != "tags":
+                agreeing.check_label_order(examples[1], predicted, names, label_map or {}, guessed)
 
         run.finish(begin)
         share_result(result := _save(run, victim_name, out))

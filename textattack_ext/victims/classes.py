@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from textattack_ext.data import Example, Table
 from textattack_ext.data.labels import (
+    SKIP,
     are_indices,
     are_named,
     class_index,
@@ -86,10 +87,12 @@ def check_label_order(
     examples: Sequence[Example],
     predictions: Mapping[int, int],
     classes: Sequence[str],
-    *,
+    label_map: Mapping[str, str],
     guessed: bool,
 ) -> None:
     """Stop if another matching of labels to classes explains the victim's answers far better."""
+    if any(class_key(name) != SKIP for name in label_map.values()):
+        return  # the user has said what the labels mean
     answered = [example for example in examples if example.id in predictions]
     confusion = np.zeros((len(classes), len(classes)))
     for example in answered:
@@ -110,6 +113,7 @@ def check_label_order(
         fix = "--classes " + ",".join(classes[label] for label in np.argsort(matched))
     else:
         pairs = {class_key(e.file_label): classes[matched[e.label]] for e in examples}
+        pairs |= label_map
         fix = "--label-map " + ",".join(f"{old}={new}" for old, new in sorted(pairs.items()))
     raise InputError(
         f"The labels seem to be in another order than the victim's classes: clean accuracy is "

@@ -19,7 +19,7 @@ from textattack_ext.models.runtime.devices import place
 from textattack_ext.models.runtime.scheduler import run_on_main_thread
 from textattack_ext.options import as_seconds
 from textattack_ext.results.records import Answers
-from textattack_ext.victims.answers import REGRESSION, Answer, AnswerReader, parse
+from textattack_ext.victims.answers import CONTRACT, REGRESSION, Answer, AnswerReader, parse
 from textattack_ext.victims.fitted import FittedOnFile
 
 # After so many calls in a row have run out of time, nobody would wait for the rest of the run.
@@ -40,7 +40,7 @@ class LoadedModel:
         self.name: str | None = name or getattr(self.network, "name_or_path", None)
         self.reader = AnswerReader()
         self.timeout = as_seconds(None)
-        self._timeouts = 0
+        self._timeouts, self._has_answered = 0, False
         self._function: Callable[..., Any] = source
         self.own_classes = _own_classes(source) or _own_classes(self.network)
         # For a transformers model, also one that the user's own code calls.
@@ -53,7 +53,7 @@ class LoadedModel:
             self.classifier = Classifier(self.network, tokenizer)
 
         if f"{type(source).__module__}.{type(source).__name__}" == _STOCK_WRAPPER:
-            if self.classifier is None or self.network.can_generate():
+            if self.classifier is None or self.classifier.model.can_generate():
                 raise InputError("The victim must be a sequence classifier, not a text generator.")
             self._function = self.classifier
             place(self.network)
@@ -113,7 +113,8 @@ class LoadedModel:
         except VictimError:
             raise
         except Exception as error:
-            raise VictimError(f"The victim failed: {describe(error)}") from error
+            hint = "" if self._has_answered or self._is_built_in else f" {CONTRACT}"
+            raise VictimError(f"The victim failed: {describe(error).rstrip('.')}.{hint}") from error
 
     def _ask_users_code(self, texts: list[Text]) -> list[Answer]:
         if self._timeouts >= _TIMEOUTS_IN_A_ROW:
@@ -128,7 +129,7 @@ class LoadedModel:
             ) from None
         except SystemExit as error:
             raise VictimError(f"The victim tried to end the program: {error!r}") from None
-        self._timeouts = 0
+        self._timeouts, self._has_answered = 0, True
         return answers
 
     def _ask_scikit_learn(self, texts: list[Text]) -> Any:

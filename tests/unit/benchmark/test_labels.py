@@ -58,6 +58,12 @@ def test_reversed_labels_stop_the_run_with_a_fix_that_works(
     )
 
 
+def test_labels_that_are_left_out_stay_out_of_the_advice_on_order(run, rows, write_data):
+    data = write_data([(text, 1 - label) for text, label in rows] + [("So-so.", 2)] * 3)
+    with pytest.raises(InputError, match="--label-map 0=positive,1=negative,2=skip"):
+        run(named, data, num_examples=-1, label_map="2=skip")
+
+
 def test_a_file_sorted_by_class_gives_a_seeded_sample(run, write_data):
     data = write_data(
         [(f"Film {n} is {'good' if n < 100 else 'bad'}.", int(n < 100)) for n in range(200)]

@@ -31,7 +31,9 @@ class Passage:
         votes = goal.vote([text.input_after(_all_but(span, fields)) for span in spans])
         chosen: set[Span] = set()
         size = 0
-        for _, span in sorted(zip([-vote.support for vote in votes], spans, strict=True)):
+        for _, span in sorted(
+            zip([-vote.true_class_log_odds for vote in votes], spans, strict=True)
+        ):
             size += len(text.words_in(span))
             if chosen and size > _PASSAGE_WORDS:
                 break

@@ -101,7 +101,7 @@ class GreyBoxSearch(SearchMethod):
             answers = votes.passage.vote(edits)
             if self.mode == "paper":
                 return np.array([np.mean([*v.true_class_probability.values()]) for v in answers])
-            return np.array([vote.support for vote in answers])
+            return np.array([vote.true_class_log_odds for vote in answers])
 
         # A bare label hardly ever moves when a word goes, so samples would teach nothing.
         share = 0 if queries.labels_only else _EXPLAINER_SHARE

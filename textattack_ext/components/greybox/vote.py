@@ -30,7 +30,7 @@ class Votes(dict[Swaps, Vote]):
         """Score the candidates, and return them best first."""
         votes = self.passage.vote(map(self._space.edits, candidates))
         self.update(zip(candidates, votes, strict=True))
-        return sorted(candidates, key=lambda s: (not self[s].carried, self[s].support))
+        return sorted(candidates, key=lambda s: (not self[s].carried, self[s].true_class_log_odds))
 
     def ranked_singles(self, swaps: Sequence[Swap], count: int) -> list[Swaps]:
         """Score `count` of the swaps alone: each word's first ones, and more of the top words'."""
@@ -64,7 +64,10 @@ def vote_and_transfer(
         if len(swaps) < _SINGLES_SCORED:
             swaps += space.swaps_at(words[start : start + _WORDS_AT_A_TIME])
     level = space.valid(votes.ranked_singles(swaps, _SINGLES_SCORED))
-    gains = {min(single): votes.original.support - votes[single].support for single in level}
+    gains = {
+        min(single): votes.original.true_class_log_odds - votes[single].true_class_log_odds
+        for single in level
+    }
     for depth in range(1, max_swaps + 1):
         for candidate in level:
             if votes[candidate].carried and not queries.over:
@@ -73,7 +76,7 @@ def vote_and_transfer(
             return
         # Single swaps' gains are taken to add up, to choose which children to put to the vote.
         expected = {
-            parent | {swap}: votes[parent].support - gain
+            parent | {swap}: votes[parent].true_class_log_odds - gain
             for parent in level[:_BEAM]
             for swap, gain in gains.items()
             if gain > 0 and swap.position not in {other.position for other in parent}
