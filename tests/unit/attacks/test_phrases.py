@@ -127,7 +127,7 @@ def test_an_answer_decides_which_way_the_next_phrases_lean(build):
 
 def test_a_phrase_and_an_intensifier_join_only_where_neither_is_enough(build):
     def sources(bias):
-        victim = CountingVictim(dict.fromkeys(["cut", "terribly"], -1), bias=bias)
+        victim = CountingVictim(dict.fromkeys(["dead", "terribly"], -1), bias=bias)
         result = build("stock-phrases", victim, 48, classes=CLASSES).attack(TEXT, 1)
         assert result.outcome == "success"
         return [swap["source"] for swap in result.details["swaps"]]

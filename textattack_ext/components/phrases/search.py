@@ -54,7 +54,9 @@ class PhraseSearch(SearchMethod):
         near, refusals, choice = queries.labels_only, 0, None
         while not queries.over and refusals < _PATIENCE and (choice := ranking.take_best()):
             text = text_of(choice)
-            gate_first = queries.left <= 1 or (near and queries.left <= _SCARCE_QUERIES)
+            scarce = queries.left <= (_SCARCE_QUERIES if near else 1)
+            # A pair is often too long, which the gates tell at no cost.
+            gate_first = scarce or len(choice) > 1
             if gate_first and not passes(text):
                 ranking.refuse(choice)
                 refusals += 1
