@@ -32,10 +32,11 @@ _SURROGATES_USED = {("default", "default"): 2}
 # By mode, for classes that those do not know. A zero-shot model is too often wrong for a search
 # that obeys its vote.
 _FALLBACKS = {"default": ZERO_SHOT_SURROGATE, "paper": None}
+_GOAL_OPTIONS = ("classes", "source_class", "target_class", "answers", "timeout")
 
 
 class SharedOptions:
-    """Checked before any model loads. Further keywords replace fields of `GateSettings`."""
+    """Checked before any model loads. Further keywords go to the goal or the `GateSettings`."""
 
     def __init__(
         self,
@@ -44,26 +45,15 @@ class SharedOptions:
         protect: str | Sequence[str] | None = None,
         seed: int | None = None,
         gates: Gates | None = None,
-        classes: Sequence[str] | None = None,
-        source_class: str | int | None = None,
-        target_class: str | int | None = None,
-        answers: str | None = None,
-        timeout: float | None = None,
         **changes: Any,
     ) -> None:
+        self._goal_options = {key: changes.pop(key) for key in _GOAL_OPTIONS if key in changes}
         settings = gate_settings(preset, **changes)
         if gates is not None and changes:
             raise InputError(f"{min(changes)} cannot change gates that are already loaded.")
         self.preset, self.protect, self.seed = preset, protect, seed
         self.gates = gates or settings
         self.constraints = (gates.settings if gates else settings).constraints
-        self._goal_options: dict[str, Any] = {
-            "classes": classes,
-            "source_class": source_class,
-            "target_class": target_class,
-            "answers": answers,
-            "timeout": timeout,
-        }
 
     def victim_goal(self, victim: ModelWrapper, **stock: Any) -> components.VictimGoal:
         return components.VictimGoal(victim, **self._goal_options, **stock)

@@ -93,16 +93,18 @@ class SwapSpace:
         return [self._original.describe(swap.edit, swap.source) for swap in sorted(swaps)]
 
     def _swap_in(self, text: ExactText) -> Swap | None:
-        spans = self._original.word_spans
         if substitute := text.attack_attrs.get("substitute"):
             position, (word, source, drift) = text.attack_attrs["swapped_index"], substitute
-            return Swap(Edit(*spans[position], word), position, source, drift)
+            return Swap(self._replacing(position, word), position, source, drift)
         changed = text.all_words_diff(self._original)
         if text.num_words != self._original.num_words or len(changed) != 1:
             return None
         position, maker = changed.pop(), text.attack_attrs["last_transformation"]
         source = getattr(maker, "source", type(maker).__name__)
-        return Swap(Edit(*spans[position], text.words[position]), position, source)
+        return Swap(self._replacing(position, text.words[position]), position, source)
+
+    def _replacing(self, position: int, word: str) -> Edit:
+        return Edit(*self._original.word_spans[position], word)
 
     def _each_passes(self, swaps: Swaps) -> bool:
         """A stock constraint sees only the last step, so it must also see each swap alone."""

@@ -72,7 +72,7 @@ class PhraseSearch(SearchMethod):
 
         if queries.successes and choice:
             # Prefer half of a pair, and then a phrase that suits the sentence better.
-            rivals = [(row,) for row in choice if len(choice) > 1]
+            rivals: list[Choice] = [(row,) for row in choice if len(choice) > 1]
             rivals += filter(None, (ranking.take_best() for _ in range(_RIVALS)))
             for text in map(text_of, rivals):
                 best = _suitability(queries.successes[-1].attacked_text)

@@ -51,7 +51,8 @@ class PhraseInsertion(Transformation):
         self, text: ExactText, indices: Iterable[int], polarity: int = 0
     ) -> list[Addition]:
         """`polarity` is 1 for a text known to be positive, and -1 for one known to be negative."""
-        allowed, found = set(indices), []
+        allowed = set(indices)
+        found: list[Addition] = []
         spans = [
             span
             for span in text.sentences
