@@ -1,0 +1,1 @@
+"""Scripts and data that rebuild the bundled weights."""

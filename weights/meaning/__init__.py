@@ -1,0 +1,1 @@
+"""Rebuilds the meaning gate. See textattack_ext/assets/meaning/README.md."""
