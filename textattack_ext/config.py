@@ -1,7 +1,6 @@
 """Frozen settings, and the models that the defaults and the papers use."""
 
 import os
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -20,11 +19,12 @@ MASKED_LM = "distilbert/distilroberta-base"
 BASE_POLICY = "google/flan-t5-small"
 BUNDLED_POLICY = "bundled"
 PAPER_POLICY = "prithivida/parrot_paraphraser_on_T5"
+_SIMILARITY_FLOORS = {"default": 0.5, "paper": 0.8}
 
 
 @dataclass(frozen=True, kw_only=True)
 class GateSettings:
-    """The shared constraint set. Thresholds are those of the first paper's Table 6."""
+    """The shared constraint set: the gates of the first paper's Table 6, and the meaning gate."""
 
     # "paper" is the five gates of that table alone, without the meaning gate.
     constraints: str = "default"
@@ -41,18 +41,21 @@ class GateSettings:
     max_contradiction: float = 0.2
     # Hold a candidate to its original's own score where the original is unacceptable.
     relative_acceptability: bool = True
+    meaning_model: str = BUNDLED
+    min_meaning: float = 0.6
 
     def __post_init__(self) -> None:
         require_count("max_length_difference", self.max_length_difference, minimum=0)
         require_choice("constraints", self.constraints, CONSTRAINT_SETS)
-        for name in ("min_similarity", "min_acceptability", "max_contradiction"):
+        for name in ("min_similarity", "min_acceptability", "max_contradiction", "min_meaning"):
             value = self.similarity_floor if name == "min_similarity" else getattr(self, name)
             if not isinstance(value, int | float) or not 0 <= value <= 1:
                 raise InputError(f"{name} must be a number from 0 to 1, not {value!r}.")
 
     @property
     def similarity_floor(self) -> float:
-        return 0.8 if self.min_similarity is None else self.min_similarity
+        usual = _SIMILARITY_FLOORS[self.constraints]
+        return usual if self.min_similarity is None else self.min_similarity
 
 
 GATE_PRESETS = {
@@ -82,10 +85,6 @@ class SurrogateSpec:
     prompt: str | None = None
     # The model's classes in its own order, where its config does not name them.
     classes: tuple[str, ...] | None = None
-    # Where `model` is a labelled file to fit on: how to read it.
-    text_columns: Sequence[str] = ()
-    label_column: str | None = None
-    label_map: Mapping[str, str] | None = None
 
 
 _POLAR = ("negative", "positive")

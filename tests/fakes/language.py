@@ -1,4 +1,4 @@
-"""A masked LM, an encoder and a paraphraser that know only a few groups of synonyms."""
+"""A masked LM, a meaning gate and a paraphraser that know only a few groups of synonyms."""
 
 import re
 
@@ -8,9 +8,10 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from textattack_ext.components.greybox import transformations
 from textattack_ext.models.masked_lm import MaskedLM, Prediction
 from textattack_ext.models.paraphraser import Paraphraser
+from textattack_ext.validity.gate import Gate
+from textattack_ext.validity.meaning.gate import MeaningGate
 
 SYNONYMS = [
     ("film", "movie", "picture"),
@@ -67,9 +68,17 @@ class FakeMaskedLM(MaskedLM):
         return Prediction(self, logits)
 
 
-def fake_encoder(words):
-    """Synonyms have a cosine of 1, and all other known words one of 0."""
-    return np.array([[word in group for group in SYNONYMS] for word in words], dtype=float)
+class OnlySynonyms(Gate):
+    """It passes a swap within a group, and trusts the group's earlier words more."""
+
+    def forward(self, pairs):
+        scores = np.array([self._score(*pair) for pair in pairs])
+        return scores, scores > 0
+
+    def _score(self, original, rewrite):
+        words = (re.findall(r"\w+", text.lower()) for text in (original, rewrite))
+        old, new = next(pair for pair in zip(*words, strict=False) if pair[0] != pair[1])
+        return 0.9 - 0.1 * _GROUP_OF[new].index(new) if new in synonyms_of(old) else 0.0
 
 
 class FakeParaphraser:
@@ -100,5 +109,5 @@ def fake_language_models():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(MaskedLM, "load", lambda *_: masked_lm)
         patch.setattr(Paraphraser, "load", lambda *_: FakeParaphraser())
-        patch.setattr(transformations, "shared_encoder", lambda _: fake_encoder)
+        patch.setattr(MeaningGate, "load", lambda *_: OnlySynonyms())
         yield

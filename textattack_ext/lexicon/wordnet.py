@@ -141,30 +141,6 @@ def tags(word: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(tag for _, found, _ in _readings(word) for tag in found))
 
 
-@functools.lru_cache(maxsize=2**15)
-def is_measure(word: str) -> bool:
-    """Whether the word's commonest sense is a number, a unit or a span of time."""
-    senses = [sense for _, _, found in _readings(word) for sense in found]
-    synset = max(senses, key=_uses).synset()
-    heads = {head.name() for head in synset.similar_tos()}
-    return synset.lexname() in ("noun.quantity", "noun.time") or bool(heads & _NUMBERS)
-
-
-def are_opposed(first: str, second: str) -> bool:
-    """Antonyms, or words of two senses that are: `rose` and `dropped` as well as `fell`."""
-    return not _poles(first)[1].isdisjoint(_poles(second)[0])
-
-
-@functools.lru_cache(maxsize=2**14)
-def _poles(word: str) -> tuple[frozenset[str], frozenset[str]]:
-    """The word's senses with the broader ones that give them a direction, and their antonyms."""
-    synsets = {sense.synset() for _, _, senses in _readings(word) for sense in senses}
-    synsets |= {head for s in synsets if s.pos() == "s" for head in s.similar_tos()}
-    synsets |= {broader for s in synsets if s.pos() == "v" for broader in s.hypernyms()}
-    opposite = {a.synset() for s in synsets for lemma in s.lemmas() for a in lemma.antonyms()}
-    return frozenset(s.name() for s in synsets), frozenset(s.name() for s in opposite - synsets)
-
-
 @functools.lru_cache(maxsize=2**14)
 def is_gradable(word: str) -> bool:
     """Whether a word is often an adjective of the kind that takes `very`."""

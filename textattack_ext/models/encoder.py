@@ -109,7 +109,7 @@ def load_encoder(name: str) -> Encoder | UniversalEncoder:
 
 
 def shared_encoder(name: str) -> Encoder | UniversalEncoder:
-    """One copy for the similarity gate and the label guard."""
+    """One copy for the similarity gate and the meaning gate."""
     return _shared_encoder(name, best_device())
 
 

@@ -53,7 +53,7 @@ class SharedOptions:
             raise InputError(f"{min(changes)} cannot change gates that are already loaded.")
         self.preset, self.protect, self.seed = preset, protect, seed
         self.gates = gates or settings
-        self.constraints = (gates.settings if gates else settings).constraints
+        self.gate_settings = gates.settings if gates else settings
 
     def victim_goal(self, victim: ModelWrapper, **stock: Any) -> components.VictimGoal:
         return components.VictimGoal(victim, **self._goal_options, **stock)

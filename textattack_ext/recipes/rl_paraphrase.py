@@ -31,7 +31,7 @@ class RlParaphrase(SharedRecipe):
         feedback: bool | None = None,
         surrogates: Surrogates | None = None,
         keep_all: bool = False,
-        guard: bool | None = None,
+        guard: bool = False,
         precision: str | None = None,
         **shared: Any,
     ) -> components.CheckedAttack:
@@ -42,7 +42,6 @@ class RlParaphrase(SharedRecipe):
                 "mode='paper' has one round, in the decoder's order; leave out rounds and feedback."
             )
         feedback = mode == "default" if feedback is None else feedback
-        guard = options.constraints == "default" if guard is None else guard
         preset_policy, max_tokens = _POLICIES[options.preset]
 
         search = components.GenerativeSearch(rounds=rounds, keep_all=keep_all, feedback=feedback)

@@ -11,8 +11,6 @@ from textattack_ext.explain import Explainer, LeaveOneOut, Lime
 from textattack_ext.models.masked_lm import MaskedLM
 from textattack_ext.recipes.base import SharedOptions, SharedRecipe, Surrogates
 
-_SWAPS = {"default": components.WordSwapGuarded, "paper": components.WordSwapWordNetInContext}
-
 
 class XaiGreybox(SharedRecipe):
     """LIME ranks the words, WordNet swaps them, surrogates vote, and the victim decides."""
@@ -47,7 +45,13 @@ class XaiGreybox(SharedRecipe):
             homoglyphs=homoglyphs,
         )
         goal = options.surrogate_goal(model_wrapper, surrogates, mode)
-        swaps = _SWAPS[mode](masked_lm, max_candidates=max_candidates)
+        swaps = (
+            components.WordSwapWordNetInContext(masked_lm, max_candidates=max_candidates)
+            if mode == "paper"
+            else components.WordSwapGuarded(
+                masked_lm, max_candidates=max_candidates, settings=options.gate_settings
+            )
+        )
         return cls.assemble(goal, swaps, search, options)
 
 

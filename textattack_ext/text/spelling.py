@@ -2,6 +2,8 @@
 
 import re
 
+# Cyrillic letters that common fonts draw exactly like the Latin ones.
+LOOKALIKES = {"i": "і", "o": "о", "e": "е", "a": "а", "c": "с", "s": "ѕ", "p": "р"}
 _SOUNDS_LIKE_A_VOWEL = re.compile(
     r"(?!eu|one\b|once|uni(?![mn])|u[bkrst][aeiou])[aeiou]|hon[eo]|hour|heir"
 )

@@ -1,6 +1,6 @@
 """Linking contrast phrases, which soften a text whatever its class."""
 
-import re
+from textattack_ext.text.words import WORD
 
 # fmt: off
 PHRASES = (
@@ -22,5 +22,5 @@ def added_contrast_phrases(original: str, candidate: str) -> int:
 
 
 def _at_the_edges(text: str) -> set[str]:
-    words = " " + " ".join(re.findall(r"\w+(?:[-'’]\w+)*", text.casefold())) + " "
+    words = " " + " ".join(WORD.findall(text.casefold())) + " "
     return {p for p in PHRASES if words.startswith(f" {p} ") or words.endswith(f" {p} ")}

@@ -15,6 +15,8 @@ from textattack_ext.models.runtime.devices import best_device
 from textattack_ext.text.alignment import changed_fields
 from textattack_ext.validity import paper
 from textattack_ext.validity.gate import Gate, Pair
+from textattack_ext.validity.meaning.gate import MeaningGate, shared_scorer
+from textattack_ext.validity.meaning.restructured import INFERENCE_MODEL
 
 _CACHED_SENTENCES = 2**15
 
@@ -37,8 +39,8 @@ class Gates(torch.nn.Module):
     def __init__(self, settings: GateSettings, gates: Iterable[Gate]) -> None:
         super().__init__()
         self.settings = settings
-        self._gates = list(gates)
-        self._movable = torch.nn.ModuleList(self._gates)
+        self.members = list(gates)
+        self._movable = torch.nn.ModuleList(self.members)
         self._verdicts: dict[Pair, Verdict] = {}
 
     @staticmethod
@@ -50,20 +52,21 @@ class Gates(torch.nn.Module):
     def unload() -> None:
         """Free the shared models, once nothing else holds them."""
         _loaded.cache_clear()
+        shared_scorer.cache_clear()
         forget_shared_encoders()
         gc.collect()  # an attack and its search refer to each other
 
     def with_own_cache(self) -> "Gates":
         """The same models, for another example in flight."""
-        return Gates(self.settings, self._gates)
+        return Gates(self.settings, self.members)
 
     @property
     def names(self) -> list[str]:
-        return [gate.name for gate in self._gates]
+        return [gate.name for gate in self.members]
 
     @property
     def model_names(self) -> list[str]:
-        return list(dict.fromkeys(name for gate in self._gates for name in gate.model_names))
+        return list(dict.fromkeys(name for gate in self.members for name in gate.model_names))
 
     def check(self, original: Text, candidates: Sequence[Text]) -> list[Verdict]:
         """Judge each changed sentence of each candidate against its own original."""
@@ -84,7 +87,7 @@ class Gates(torch.nn.Module):
     def _judge(self, pairs: list[Pair]) -> dict[Pair, Verdict]:
         scores: dict[Pair, dict[str, float]] = {pair: {} for pair in pairs}
         failed: dict[Pair, str] = {}
-        for gate in self._gates:
+        for gate in self.members:
             if not (pairs := [pair for pair in pairs if pair not in failed]):
                 break
             for pair, score, passed in zip(pairs, *gate(pairs), strict=True):
@@ -95,7 +98,7 @@ class Gates(torch.nn.Module):
 
     def _worst(self, verdicts: list[Verdict]) -> Verdict:
         scores = {}
-        for gate in self._gates:
+        for gate in self.members:
             if values := [v.scores[gate.name] for v in verdicts if gate.name in v.scores]:
                 scores[gate.name] = min(values) if gate.higher_is_better else max(values)
         failures = [verdict.failed_gate for verdict in verdicts if verdict.failed_gate]
@@ -107,9 +110,13 @@ def _loaded(settings: GateSettings, _: torch.device) -> Gates:
     acceptability = settings.acceptability_model
     if acceptability == BUNDLED:
         acceptability = str(ASSETS / "acceptability")
+    meaning = [] if settings.constraints == "paper" else [MeaningGate.load(settings)]
+    contradiction = settings.contradiction_model
+    # Cheapest first. The meaning gate reads a sentence once for all of its candidates.
     gates = [
         paper.LengthGate(settings.max_length_difference),
         paper.ContrastGate(),
+        *meaning,
         paper.SimilarityGate(
             shared_encoder(settings.similarity_model),
             settings.similarity_model,
@@ -122,7 +129,9 @@ def _loaded(settings: GateSettings, _: torch.device) -> Gates:
             relative=settings.relative_acceptability,
         ),
         paper.ContradictionGate(
-            Classifier.load(settings.contradiction_model, "contradiction_model"),
+            meaning[0].scorer.inference
+            if meaning and contradiction == INFERENCE_MODEL
+            else Classifier.load(contradiction, "contradiction_model"),
             settings.contradiction_class,
             settings.max_contradiction,
         ),

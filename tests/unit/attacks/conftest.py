@@ -30,7 +30,7 @@ def build(fake_language_models, synonyms):  # noqa: F811
             surrogate = WordWeights({"good": 2.5, "great": 2.5, "film": 0.3}, bias=-0.7)
             defaults |= {"surrogates": [surrogate], "classes": CLASSES}
         elif name == "rl-paraphrase":
-            defaults |= {"guard": False, "surrogates": []}
+            defaults |= {"surrogates": []}
         elif "bae" in name or "-lm-" in name:
             defaults |= {"max_candidates": 12}
         elif name != "stock-phrases":

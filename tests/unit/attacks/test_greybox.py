@@ -139,3 +139,26 @@ def test_the_papers_mode_sends_only_what_carries_the_vote(build):
     result = build("xai-greybox", victim, surrogates=[surrogate], mode="paper").attack(TEXT, 1)
     assert (result.outcome, result.num_queries) == ("success", ONE_CANDIDATE)
     assert [swap["old"] for swap in result.details["swaps"]] == ["film", "story"]
+
+
+@pytest.fixture
+def offered(fake_language_models):
+    def offered(word, text, **options):
+        index = AttackedText(text).words.index(word)
+        found = components.WordSwapGuarded(**options)(AttackedText(text), indices_to_modify=[index])
+        return [new.attack_attrs["substitute"][:2] for new in found]
+
+    return offered
+
+
+def test_only_what_the_meaning_gate_passes_is_offered_best_first_with_its_source(offered):
+    assert offered("Films", "Bad start. Films are fun.") == [("Movies", "wordnet")]
+    assert [word for word, _ in offered("film", "The film is long.")] == ["movie", "picture"]
+    assert offered("film", "The film is long.", max_candidates=1) == [("movie", "wordnet")]
+    assert ("tale", "wordnet") in offered("story", "The story is long.")
+    assert offered("nice", "The day is nice.")[-1] == ("great", "masked-lm")
+
+
+def test_no_name_is_swapped_and_no_article_mismatched(offered):
+    assert offered("Story", "The children liked Toy Story.") == []
+    assert [word for word, _ in offered("bad", "It is a bad film.")] == ["terrible"]

@@ -92,14 +92,14 @@ def test_rewrites_carry_textattacks_bookkeeping(build):
 
 
 @pytest.mark.parametrize("mode", ["default", "paper"])
-@pytest.mark.parametrize(("constraints", "fooled"), [("default", False), ("paper", True)])
-def test_the_guard_follows_the_constraints_and_not_the_mode(build, mode, constraints, fooled):
+@pytest.mark.parametrize(("options", "fooled"), [({"guard": True}, False), ({}, True)])
+def test_the_guard_is_on_only_on_request(build, mode, options, fooled):
     policy = FakeParaphraser({TEXT: ["The film is good good."]})
 
     class Stutter(CountingVictim):
         def positive(self, text):
             return 0.1 if "good good" in text else 0.9
 
-    options = {"policy": policy, "guard": None, "mode": mode, "constraints": constraints}
+    options = options | {"policy": policy, "mode": mode}
     result = build("rl-paraphrase", Stutter({}), **options).attack(TEXT, 1)
     assert (result.outcome == "success") == fooled

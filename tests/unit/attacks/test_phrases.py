@@ -152,7 +152,7 @@ def test_the_gates_are_spared_while_the_victim_does_not_move(build):
     gates, victim = fake_gates(), stubborn()
     build("stock-phrases", victim, 30, gates=gates).attack(TEXT, 1)
     assert len(set(victim.seen)) == 30
-    assert len(gates._gates[-1].seen) <= 1
+    assert len(gates.members[-1].seen) <= 1
 
 
 class ScoresInTurn(Gate):

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sentence_transformers import SentenceTransformer
@@ -5,8 +7,10 @@ from sentence_transformers import SentenceTransformer
 from textattack_ext.config import GATE_PRESETS, GateSettings
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.encoder import Encoder
-from textattack_ext.validity import GATES, Gates
+from textattack_ext.validity import Gates, paper
 from textattack_ext.validity.contrast import added_contrast_phrases
+
+GATES = ("length", "contrast", "similarity", "acceptability", "contradiction")
 
 
 class Scripted:
@@ -14,6 +18,7 @@ class Scripted:
 
     def __init__(self, classes, default, scores=None):
         self.classes, self.default, self.scores, self.seen = classes, default, scores or {}, []
+        self.model = SimpleNamespace(name_or_path="scripted")
 
     def __call__(self, texts):
         self.seen += texts
@@ -25,12 +30,25 @@ class Scripted:
         return [True] * len(texts)
 
 
+def five_gates(settings, encoder, acceptability, contradiction):
+    gates = [
+        paper.LengthGate(settings.max_length_difference),
+        paper.ContrastGate(),
+        paper.SimilarityGate(encoder, "encoder", settings.similarity_floor),
+        paper.AcceptabilityGate(
+            acceptability, 1, settings.min_acceptability, relative=settings.relative_acceptability
+        ),
+        paper.ContradictionGate(contradiction, 0, settings.max_contradiction),
+    ]
+    return Gates(settings, gates)
+
+
 def scripted(similarity=None, acceptability=None, contradiction=None, settings=None):
-    return Gates(
-        settings or GateSettings(),
-        encoder=Scripted(None, 1.0, similarity),
-        acceptability=Scripted(("no", "acceptable"), 0.9, acceptability),
-        contradiction=Scripted(("no", "contradiction"), 0.0, contradiction),
+    return five_gates(
+        settings or GateSettings(constraints="paper"),
+        Scripted(None, 1.0, similarity),
+        Scripted(("no", "acceptable"), 0.9, acceptability),
+        Scripted(("no", "contradiction"), 0.0, contradiction),
     )
 
 
@@ -51,7 +69,7 @@ def test_a_candidate_refused_by_a_cheap_gate_never_reaches_a_dear_one():
     far, near = gates.check("o", ["far", "near"])
     assert far.scores == {"length": 2, "contrast": 0, "similarity": pytest.approx(0.1)}
     assert list(near.scores) == list(GATES)
-    assert gates.contradiction.seen == [("o", "near")]
+    assert gates.members[-1].classifier.seen == [("o", "near")]
 
 
 def test_an_unacceptable_original_sets_its_own_bar_except_under_the_paper_preset():
@@ -71,7 +89,7 @@ def test_each_changed_sentence_is_judged_against_its_own_original():
     assert failures(gates, review.format("It was good."), [review.format("It was bad.")]) == [
         "contradiction"
     ]
-    assert gates.contradiction.seen == [("It was good.", "It was bad.")]
+    assert gates.members[-1].classifier.seen == [("It was good.", "It was bad.")]
 
 
 def test_dropping_a_sentence_fails():
@@ -81,7 +99,7 @@ def test_dropping_a_sentence_fails():
 def test_each_field_of_a_pair_is_judged_apart():
     gates = scripted()
     gates.check(("a premise", "a claim"), [("a premise", "the claim")])
-    assert gates.contradiction.seen == [("a claim", "the claim")]
+    assert gates.members[-1].classifier.seen == [("a claim", "the claim")]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +121,7 @@ def test_contrast_phrases_are_matched_as_words(original, candidate, added):
 def tiny_gates(make_bert, tokenizer, tmp_path, device):
     make_bert().bert.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
-    return Gates(
+    return five_gates(
         GateSettings(
             min_similarity=0, min_acceptability=0, max_contradiction=1, contradiction_class=0
         ),

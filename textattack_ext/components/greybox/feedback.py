@@ -9,8 +9,8 @@ from textattack_ext.components.edit_effects import EditEffects, Features
 from textattack_ext.components.greybox.swap_space import Swap, Swaps, SwapSpace
 from textattack_ext.components.queries import VictimQueries, succeeded, true_class_log_odds
 
-# In typical effects: what a swap must promise for each unit of drift in its meaning.
-_PRICE_OF_DRIFT = 0.8
+# In typical effects: what a swap must promise for each unit of doubt about its meaning.
+_PRICE_OF_DOUBT = 0.8
 # In typical effects: the spread of what a new word does wherever it goes.
 _NEW_WORD = 0.35
 # How far a draw strays from the expected effects, in standard deviations.
@@ -43,7 +43,7 @@ class Feedback:
         features = [self._features(*pair) for pair in zip(swaps, spreads, strict=True)]
         self._margin = true_class_log_odds(queries.initial)
         self._effects = EditEffects(features, surrogate_gains, 0.2 + 0.4 * weights, self._margin)
-        self._prices = _PRICE_OF_DRIFT * np.array([s.drift for s in swaps])
+        self._prices = _PRICE_OF_DOUBT * np.array([s.doubt for s in swaps])
         self._margins = [self._margin]
         self._asked: set[Swaps] = set()
         self._refused_with: dict[Swap, list[Swaps]] = defaultdict(list)

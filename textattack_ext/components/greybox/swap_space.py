@@ -17,8 +17,8 @@ class Swap(NamedTuple):
     # The index of the word that it replaces.
     position: int
     source: str
-    # From 0 to 1: how far it takes the meaning, where the transformation says.
-    drift: float = 0.0
+    # From 0 to 1: the chance that a reader refuses it, where the transformation says.
+    doubt: float = 0.0
 
     @property
     def new_word(self) -> str:
@@ -94,8 +94,8 @@ class SwapSpace:
 
     def _swap_in(self, text: ExactText) -> Swap | None:
         if substitute := text.attack_attrs.get("substitute"):
-            position, (word, source, drift) = text.attack_attrs["swapped_index"], substitute
-            return Swap(self._replacing(position, word), position, source, drift)
+            position, (word, source, doubt) = text.attack_attrs["swapped_index"], substitute
+            return Swap(self._replacing(position, word), position, source, doubt)
         changed = text.all_words_diff(self._original)
         if text.num_words != self._original.num_words or len(changed) != 1:
             return None

@@ -1,7 +1,9 @@
 """Where the grey-box attack's replacement words come from."""
 
+from collections import Counter
 from collections.abc import Iterable
 
+import numpy as np
 from textattack.shared import AttackedText
 from textattack.transformations import WordSwap
 
@@ -10,12 +12,11 @@ from textattack_ext.components.word_swap import ExactWordSwap
 from textattack_ext.config import MASKED_LM, GateSettings
 from textattack_ext.errors import require_count
 from textattack_ext.lexicon import wordnet
-from textattack_ext.lexicon.substitutes import WORDNET, guarded_substitutes
-from textattack_ext.models.encoder import WordVectors, shared_encoder
+from textattack_ext.lexicon.substitutes import WORDNET, proposals
 from textattack_ext.models.masked_lm import MaskedLM
-
-# Cyrillic letters that common fonts draw exactly like the Latin ones.
-_LOOKALIKES = {"i": "і", "o": "о", "e": "е", "a": "а", "c": "с", "s": "ѕ", "p": "р"}
+from textattack_ext.text.sentences import trailing_breaks
+from textattack_ext.text.spelling import LOOKALIKES
+from textattack_ext.validity.meaning.gate import MeaningGate
 
 
 class WordSwapWordNetInContext(ExactWordSwap):
@@ -52,18 +53,22 @@ class WordSwapWordNetInContext(ExactWordSwap):
 
 
 class WordSwapGuarded(WordSwap):
-    """WordNet's words and then a masked LM's, where they pass the label guard.
+    """Words of WordNet, the thesaurus and a masked LM that the meaning gate passes, best first.
 
-    `attack_attrs["substitute"]` holds each swap's source, and how far it takes the meaning.
+    `attack_attrs["substitute"]` holds each swap's word, its source, and the gate's doubt of it.
     """
 
-    def __init__(self, masked_lm: str | MaskedLM = MASKED_LM, *, max_candidates: int = 8) -> None:
+    def __init__(
+        self,
+        masked_lm: str | MaskedLM = MASKED_LM,
+        *,
+        max_candidates: int = 8,
+        settings: GateSettings | None = None,
+    ) -> None:
         super().__init__()
         require_count("max_candidates", max_candidates)
         self.masked_lm = MaskedLM.load(masked_lm) if isinstance(masked_lm, str) else masked_lm
-        # The guard's limits hold for this encoder, whichever one the similarity gate has.
-        self.encoder = shared_encoder(GateSettings.similarity_model)
-        self._vectors = WordVectors(self.encoder)
+        self.meaning = MeaningGate.load(settings)
         self.max_candidates = max_candidates
         wordnet.relatives("load")  # read the corpus now, not during the first example
 
@@ -72,16 +77,33 @@ class WordSwapGuarded(WordSwap):
     ) -> list[ExactText]:
         text, swapped = ExactText.of(current_text), []
         indices = [index for index in sorted(indices_to_modify) if not _is_name(text, index)]
-        slots = [text.slot(text.word_spans[index]) for index in indices]
-        found = guarded_substitutes(slots, self.masked_lm, self._vectors)
-        for index, substitutes in zip(indices, found, strict=True):
-            for substitute in substitutes[: self.max_candidates]:
-                swapped.append(text.replace_word_at_index(index, substitute.word))
+        found = proposals([text.slot(text.word_spans[i]) for i in indices], self.masked_lm)
+        offers = [
+            (index, *offer)
+            for index, sources in zip(indices, found, strict=True)
+            for offer in sources.items()
+        ]
+        scores, passed = self.meaning([_sentence_pair(text, i, word) for i, word, _ in offers])
+        taken: Counter[int] = Counter()
+        for row in np.argsort(-scores, kind="stable"):
+            index, word, source = offers[row]
+            if passed[row] and taken[index] < self.max_candidates:
+                taken[index] += 1
+                swapped.append(text.replace_word_at_index(index, word))
+                substitute = word, source, 1 - float(scores[row])
                 swapped[-1].attack_attrs |= {"swapped_index": index, "substitute": substitute}
         return swapped
 
     def extra_repr_keys(self) -> list[str]:
         return ["max_candidates"]
+
+
+def _sentence_pair(text: ExactText, index: int, word: str) -> tuple[str, str]:
+    """The sentence that holds a word, before and after the swap, as the gates will read it."""
+    start, end = text.word_spans[index]
+    first, last = next(span for span in text.sentences if start < span[1])
+    after = text.text[end:last].removesuffix(trailing_breaks(text.text[end:last]))
+    return text.text[first:end] + after, text.text[first:start] + word + after
 
 
 def _is_name(text: ExactText, index: int) -> bool:
@@ -99,4 +121,4 @@ class WordSwapLookalike(ExactWordSwap):
     """Writes one letter of a word, wherever it occurs in it, as its homoglyph."""
 
     def _get_replacement_words(self, word: str) -> list[str]:
-        return [word.replace(letter, lookalike) for letter, lookalike in _LOOKALIKES.items()]
+        return [word.replace(letter, lookalike) for letter, lookalike in LOOKALIKES.items()]

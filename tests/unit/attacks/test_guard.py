@@ -77,26 +77,25 @@ def test_a_clause_may_move_and_a_contraction_be_spelled_out():
     assert objection("They won't like it.", "They will not like it.") is None
 
 
-def test_the_default_search_returns_none_of_them_though_the_gates_alone_pass_many(build):
+def test_a_guarded_search_returns_none_of_them(build):
     def policy(*_, **__):
         return [*(text for _, text in DEGENERATE), SOUND[0]]
 
     policy.name, policy.manifest = "scripted", {}
-    default, paper = (
+    guarded, plain = (
         build(
             "rl-paraphrase",
             fooled_by_any_change,
             policy=policy,
             keep_all=True,
-            mode=mode,
-            guard=None,
+            guard=guard,
         )
         .attack(TEXT, 1)
         .details["successes"]
-        for mode in ("default", "paper")
+        for guard in (True, False)
     )
-    assert default == [SOUND[0]]
-    assert len(paper) > 5
+    assert guarded == [SOUND[0]]
+    assert len(plain) > 5
 
 
 @pytest.mark.parametrize(

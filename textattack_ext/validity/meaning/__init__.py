@@ -1,0 +1,1 @@
+"""The meaning gate: would a careful reader accept this rewrite? See assets/meaning/README.md."""

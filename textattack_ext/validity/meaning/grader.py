@@ -1,0 +1,74 @@
+"""The probability of each grade, for single edits of sentences."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from textattack_ext.models.edit_network import GRADES, EditNetwork, rows_of
+from textattack_ext.models.encoder import WordVectors
+from textattack_ext.models.runtime.loading import load_model
+from textattack_ext.models.runtime.scheduler import shares_batches
+from textattack_ext.text.edits import Edit
+from textattack_ext.validity.meaning.features import FEATURES, lexical_features
+
+HEAD_FILE = "head.safetensors"
+_EDITS_REMEMBERED = 2**15
+
+SentenceEdit = tuple[str, Edit]
+
+
+class EditGrader(torch.nn.Module):
+    def __init__(
+        self, network: EditNetwork, tokenizer: Any, encoder: Callable[[list[str]], np.ndarray]
+    ) -> None:
+        super().__init__()
+        self.network, self.tokenizer = network.eval(), tokenizer
+        self._vectors = WordVectors(encoder)
+        # A search adds one edit to those that it has, so most have been graded before.
+        self._known: dict[SentenceEdit, np.ndarray] = {}
+
+    @classmethod
+    def load(cls, folder: Path, encoder: Callable[[list[str]], np.ndarray]) -> "EditGrader":
+        model, tokenizer = load_model(
+            transformers.AutoModelForMaskedLM, str(folder), "meaning_model"
+        )
+        network = EditNetwork(model.base_model, FEATURES)
+        network.head.load_state_dict(load_file(folder / HEAD_FILE))
+        return cls(network.to(model.device), tokenizer, encoder)
+
+    def forward(self, edits: Sequence[SentenceEdit]) -> np.ndarray:
+        """One row an edit, in the order of `GRADES`."""
+        found = {edit: self._known[edit] for edit in edits if edit in self._known}
+        if new := [edit for edit in dict.fromkeys(edits) if edit not in found]:
+            wordings = [(sentence[edit.start : edit.end], edit.text) for sentence, edit in new]
+            described = list(zip(new, lexical_features(wordings, self._vectors), strict=True))
+            found.update(zip(new, self._grade(described), strict=True))
+            if len(self._known) > _EDITS_REMEMBERED:
+                self._known.clear()
+            self._known |= found
+        return np.array([found[edit] for edit in edits]).reshape(-1, len(GRADES))
+
+    def can_read(self, text: str) -> bool:
+        tokens = self.tokenizer(f" {text}", verbose=False)["input_ids"]
+        return bool(text.strip()) and len(tokens) <= self.tokenizer.model_max_length
+
+    @shares_batches
+    @torch.inference_mode()
+    def _grade(self, described: Sequence[tuple[SentenceEdit, np.ndarray]]) -> np.ndarray:
+        by_sentence = defaultdict(list)
+        for index, ((sentence, _), _) in enumerate(described):
+            by_sentence[sentence].append(index)
+        sentences = [(s, [described[i][0][1] for i in own]) for s, own in by_sentence.items()]
+        waiting = [index for indices in by_sentence.values() for index in indices]
+        grades = np.empty((len(described), len(GRADES)))
+        for row in rows_of(self.tokenizer, sentences):
+            indices, waiting = waiting[: len(row.replaced)], waiting[len(row.replaced) :]
+            logits = self.network(row, np.array([described[index][1] for index in indices]))
+            grades[indices] = logits.softmax(dim=1).cpu().numpy()
+        return grades

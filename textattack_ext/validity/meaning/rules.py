@@ -1,0 +1,81 @@
+"""What must be exact, and so is not left to a model."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from textattack_ext.lexicon.phrases import NEGATIONS
+from textattack_ext.text.spelling import article_for
+from textattack_ext.text.words import WORD
+from textattack_ext.validity.meaning.edits import words_of
+
+# fmt: off
+_SPELLED = dict(zip(
+    ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
+     "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty",
+     "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"),
+    map(str, [*range(2, 20), *range(20, 100, 10)]),
+    strict=True,
+))
+_CONTRACTED = {"can't": "can not", "cannot": "can not", "won't": "will not", "shan't": "shall not"}
+# fmt: on
+_NUMBER = re.compile(rf"(?:(?<!\w)-)?\d+(?:[.,]\d+)*|\b(?:{'|'.join(_SPELLED)})\b", re.IGNORECASE)
+_INSIDE_A_SENTENCE = re.compile(r"(?<=[\w,;] )[A-Z][^\W\d_]+")
+_CARRIERS = {"do", "does", "did", "a", "any"}
+
+
+def broken_rule(original: str, rewrite: str) -> str | None:
+    for name, broken in RULES.items():
+        if broken(original, rewrite):
+            return name
+    return None
+
+
+def _changes_a_number(original: str, rewrite: str) -> bool:
+    """`two` may become `2` or `a couple of`, but not `three`. Digits keep their order."""
+    written = [_NUMBER.findall(text.lower()) for text in (original, rewrite)]
+    old, new = ([_SPELLED.get(number, number) for number in own] for own in written)
+    digits = [[number for number in own if number not in _SPELLED] for own in written]
+    replaced = Counter(old) - Counter(new) and Counter(new) - Counter(old)
+    return old != new and (digits[0] != digits[1] or bool(replaced))
+
+
+def _loses_a_name(original: str, rewrite: str) -> bool:
+    """A name is a capitalised word inside a sentence that is not a headline."""
+    if not any(word.islower() and len(word) > 3 for word in WORD.findall(original)):
+        return False
+    kept = set(re.findall(r"[^\W\d_]+", rewrite.lower()))
+    return any(
+        name.istitle() and name.lower() not in kept for name in _INSIDE_A_SENTENCE.findall(original)
+    )
+
+
+def _only_negates(original: str, rewrite: str) -> bool:
+    """`not good` may become `bad`, but no negation may simply come or go."""
+    old, new = (Counter(_spelled_out(text)) for text in (original, rewrite))
+    changed = set((old - new) + (new - old)) - _CARRIERS
+    before, after = (sum(words[word] for word in NEGATIONS) for words in (old, new))
+    return before != after and changed <= NEGATIONS
+
+
+def _mismatches_an_article(original: str, rewrite: str) -> bool:
+    old, new = (set(pairwise(text.split())) for text in (original, rewrite))
+    # How an abbreviation or a number starts depends on how it is said.
+    return any(
+        article in ("a", "an", "An")
+        and re.match("[A-Za-z][a-z]", word)
+        and article.lower() != article_for(word)
+        for article, word in new - old
+    )
+
+
+def _spelled_out(text: str) -> list[str]:
+    return " ".join(_CONTRACTED.get(w, w).replace("n't", " not") for w in words_of(text)).split()
+
+
+RULES = {
+    "number": _changes_a_number,
+    "name": _loses_a_name,
+    "negation": _only_negates,
+    "article": _mismatches_an_article,
+}
