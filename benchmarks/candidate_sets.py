@@ -56,7 +56,7 @@ def _candidates(paraphraser: Paraphraser, text: str, decoder: str, seed: int) ->
 
 def _successes(row: Row, candidates: Sequence[str], victim: Classifier) -> Row:
     """The first success under the gates alone, and the first that the guard allows too."""
-    gates, found = Gates.load(GateSettings()), {"paper": None, "guarded": None}
+    gates, found = Gates.load(GateSettings(constraints="paper")), {"paper": None, "guarded": None}
     waiting = list(candidates)
     while waiting and not found["guarded"]:
         some, waiting = waiting[:_SCORED_AT_A_TIME], waiting[_SCORED_AT_A_TIME:]

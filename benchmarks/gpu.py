@@ -1,4 +1,4 @@
-"""Run the tests of layers 1 to 4 on a GPU, time them there, and write that part of docs/speed.md.
+"""Run the models' tests on a GPU, time them there, and write that part of docs/speed.md.
 
     python -m benchmarks.gpu
 
@@ -24,13 +24,14 @@ from benchmarks.results_page import ROOT, SPEED_PAGE, median_and_range, table, w
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.models.runtime.scheduler import in_flight
+from textattack_ext.training.distributed import ProcessGroup, Replica
 from textattack_ext.training.policy import Policy
 from textattack_ext.training.settings import TrainSettings, train_settings
-from textattack_ext.training.distributed import ProcessGroup, Replica
 from textattack_ext.training.work import Episode, reinforce_loss
 from textattack_ext.validity import Gates
 
 REPEATS, TEXTS, SENTENCES, CANDIDATES = 3, 1024, 32, 48
+TESTS = [f"tests/unit/{folder}" for folder in ("models", "training", "validity")]
 Work = Callable[[], Any]
 
 
@@ -38,9 +39,7 @@ def main() -> None:
     if not torch.cuda.is_available():
         sys.exit("There is no CUDA GPU here.")
     offline = os.environ | {"HF_HUB_OFFLINE": "1"}
-    tests = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "tests/core"], cwd=ROOT, env=offline
-    )
+    tests = subprocess.run([sys.executable, "-m", "pytest", "-q", *TESTS], cwd=ROOT, env=offline)
     if tests.returncode:
         sys.exit(tests.returncode)
     lines = measure()

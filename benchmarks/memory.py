@@ -2,7 +2,7 @@
 
     python benchmarks/memory.py DATA
 
-DATA and the work folder are those of judged.py. Each run has a process of its own. In the cheap
+DATA is that of valid_success.py. Each run has a process of its own. In the cheap
 ones any cost that grows with the number of examples stands out.
 """
 
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import victims
 import work_folder
 from results_page import SPEED_PAGE, table, write_section
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -24,7 +25,7 @@ from textattack_ext.benchmark import BenchmarkSettings, benchmark
 
 
 def main() -> None:
-    work_folder.enter(__doc__)
+    victim = victims.plain(work_folder.enter(__doc__))
     train = pd.read_csv("data/rotten_tomatoes/train.csv")
     cheap = {
         "victim": make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(
@@ -33,11 +34,11 @@ def main() -> None:
         "attacks": ["shared-textfooler^max_candidates=2"],
         "synonyms": "data/counter_fitted/counterfitted_neighbors.json",
         "query_budget": 12,
-        "judge": "none",
+        "constraints": "paper",
     }
-    cheap_title = "TextFooler with 2 neighbours and 12 queries; bag-of-words victim; no judge"
+    cheap_title = "TextFooler with 2 neighbours and 12 queries; bag-of-words victim; five gates"
     runs = [
-        ("The default attacks, budget and judge; DistilBERT victim", 10, {"victim": "victim"}),
+        ("The default attacks and budget; DistilBERT victim", 10, {"victim": victim}),
         (cheap_title, 100, cheap),
         ("The same", 1000, cheap),
     ]

@@ -57,6 +57,7 @@ def main() -> None:
         attacks="shared-bae",
         num_examples=BAE_EXAMPLES,
         query_budget=49,
+        constraints="paper",
     )
     if not Path("shared-bae/summary.json").exists():
         benchmark(settings, "shared-bae")
@@ -105,7 +106,7 @@ def train_on_reviews(out: str, **changes: Any) -> None:
             out,
             surrogates=["google-t5/t5-small"],
             validation="validation.csv",
-            settings=train_settings(**changes),
+            settings=train_settings(constraints="paper", **changes),
         )
 
 
@@ -122,7 +123,10 @@ def train_on_other_tasks(data: Path) -> None:
         if not read_manifest(f"{name}-policy"):
             file = data / VICTIMS[f"{name}-victim"][0] / "train.csv"
             train(
-                f"{name}-victim", file, f"{name}-policy", settings=train_settings(minutes=minutes)
+                f"{name}-victim",
+                file,
+                f"{name}-policy",
+                settings=train_settings(constraints="paper", minutes=minutes),
             )
 
 

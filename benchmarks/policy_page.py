@@ -48,11 +48,11 @@ def describe(rows: dict[str, list[Row]]) -> list[str]:
 def _gains(rows: dict[str, list[Row]]) -> list[str]:
     cells = []
     for data, policy, trained, base in COMPARISONS:
-        for mode, key in (("`paper`", "paper"), ("default", "guarded")):
+        for mode, key in (("Off", "paper"), ("On", "guarded")):
             ours, theirs = _outcomes(rows[trained], key), _outcomes(rows[base], key)
             names = (data, policy) if key == "paper" else ("", "")
             cells.append([*names, mode, _rate(theirs), _rate(ours), *_difference(ours, theirs)])
-    header = ["Data", "Policy", "Mode", "Base model", "Trained", "Gain, points", "McNemar p"]
+    header = ["Data", "Policy", "Guard", "Base model", "Trained", "Gain, points", "McNemar p"]
     return table(header, cells)
 
 
@@ -60,13 +60,13 @@ def _ablation(rows: dict[str, list[Row]]) -> list[str]:
     bae = {r.example_id: r.succeeded for r in RunFolder("shared-bae").records() if r.attacked}
     cells = []
     for name, mode, key, theirs in (
-        ("The warm start alone", "`paper`", "paper", _outcomes(rows["reviews warm"], "paper")),
-        ("The warm start alone", "default", "guarded", _outcomes(rows["reviews warm"], "guarded")),
-        ("`shared-bae`, budget 49", "`paper`", "paper", bae),
+        ("The warm start alone", "Off", "paper", _outcomes(rows["reviews warm"], "paper")),
+        ("The warm start alone", "On", "guarded", _outcomes(rows["reviews warm"], "guarded")),
+        ("`shared-bae`, budget 49", "Off", "paper", bae),
     ):
         ours = {i: won for i, won in _outcomes(rows["reviews bundled"], key).items() if i in theirs}
         cells.append([name, mode, _rate(theirs), _rate(ours), *_difference(ours, theirs)])
-    return table(["Against", "Mode", "Its success", "Bundled", "Gain, points", "McNemar p"], cells)
+    return table(["Against", "Guard", "Its success", "Bundled", "Gain, points", "McNemar p"], cells)
 
 
 def _estimators() -> list[str]:
@@ -119,7 +119,7 @@ def _decoders(rows: dict[str, list[Row]]) -> list[str]:
                     f"{median(described.median_perplexity for described in sets):.0f}",
                 ]
             )
-    header = ["Decoder", "Policy", "`paper`", "default", "Distinct texts", "Bigrams", "Clusters"]
+    header = ["Decoder", "Policy", "Guard off", "Guard on", "Distinct texts", "Bigrams", "Clusters"]
     return table([*header, "Perplexity"], cells)
 
 

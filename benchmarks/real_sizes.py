@@ -15,7 +15,7 @@ from textattack_ext.config import GateSettings
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.encoder import Encoder
 from textattack_ext.models.runtime.devices import best_device
-from textattack_ext.validity import Gates
+from textattack_ext.validity import Gates, paper
 
 WORDS_A_SENTENCE = 24
 _SPECIAL = ["[PAD]", "[EOS]", "[UNK]"]
@@ -50,24 +50,21 @@ def distilbert() -> Classifier:
 
 
 def gates(folder: Path) -> Gates:
-    """With thresholds that pass everything, so that every gate reads every candidate."""
+    """The five gates of the paper, with thresholds that let each read every candidate."""
     minilm = transformers.BertConfig(hidden_size=384, intermediate_size=1536)
     _save(transformers.AutoModel, minilm, folder)
     sizes = {"vocab_size": 50_265, "num_hidden_layers": 6, "max_position_embeddings": 514}
-    return Gates(
-        GateSettings(
-            max_length_difference=1000,
-            min_similarity=0,
-            min_acceptability=0,
-            max_contradiction=1,
-            contradiction_class=0,
-        ),
-        encoder=Encoder(SentenceTransformer(str(folder), device=str(best_device()))),
-        acceptability=_classifier(transformers.RobertaConfig(pad_token_id=0, **sizes)),
-        contradiction=_classifier(
-            transformers.RobertaConfig(pad_token_id=0, num_labels=3, **sizes)
-        ),
-    )
+    encoder = Encoder(SentenceTransformer(str(folder), device=str(best_device())))
+    acceptability = _classifier(transformers.RobertaConfig(pad_token_id=0, **sizes))
+    contradiction = _classifier(transformers.RobertaConfig(pad_token_id=0, num_labels=3, **sizes))
+    members = [
+        paper.LengthGate(1000),
+        paper.ContrastGate(),
+        paper.SimilarityGate(encoder, str(folder), -1),
+        paper.AcceptabilityGate(acceptability, 1, 0, relative=True),
+        paper.ContradictionGate(contradiction, 0, 1),
+    ]
+    return Gates(GateSettings(constraints="paper"), members)
 
 
 def save_flan_t5_small(folder: Path) -> str:

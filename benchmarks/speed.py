@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py DATA
 
-DATA and the work folder are those of judged.py. Run nothing else meanwhile. A finished round is
+DATA is that of valid_success.py. Run nothing else meanwhile. A finished round is
 kept in the work folder, so delete WORK/speed to measure again.
 """
 
@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 import stock
+import victims
 import work_folder
 from model_clock import model_clock
-from policy import fit_victim
 from results_page import SPEED_PAGE, write_section
 from speed_page import describe
 
@@ -31,8 +31,9 @@ from textattack_ext.data import Example, read_examples
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.paraphraser import Paraphraser
 
-VICTIM, ROUNDS, BUDGET, GENETIC_BUDGET = "victim", 3, 48, 200
+VICTIM, ROUNDS, BUDGET, GENETIC_BUDGET = "plain", 3, 48, 200
 SYNONYMS = "data/counter_fitted/counterfitted_neighbors.json"
+PAPER: dict[str, Any] = {"constraints": "paper", "seed": 0}
 WARM_UP = Example(id=-1, text="a fine film .", label=1, file_label="1")
 # By name: what to do with an example. It returns whatever two ways of doing it should agree on.
 Ways = dict[str, Callable[[Example], Any]]
@@ -40,7 +41,7 @@ Ways = dict[str, Callable[[Example], Any]]
 
 def main() -> None:
     data = work_folder.enter(__doc__)
-    fit_victim(VICTIM, data)
+    victims.plain(data)
     Path("speed").mkdir(exist_ok=True)
     rounds = defaultdict(list)
     for number in range(ROUNDS):
@@ -73,26 +74,21 @@ def measure(make_ways: Callable[[], Ways], sentences: int) -> dict[str, Any]:
 
 def word_swaps() -> Ways:
     victim = our_victim()
-    greybox = recipes.XaiGreybox.build(victim, seed=0)
-    return (
-        both("shared-bae", recipes.SharedBAE.build(victim, seed=0), BUDGET)
-        | both(
-            "shared-textfooler",
-            recipes.SharedTextFooler.build(victim, synonyms=SYNONYMS, seed=0),
-            BUDGET,
-        )
-        | {"xai-greybox": partial(attack_with, greybox, BUDGET)}
+    return both("shared-bae", recipes.SharedBAE.build(victim, **PAPER), BUDGET) | both(
+        "shared-textfooler",
+        recipes.SharedTextFooler.build(victim, synonyms=SYNONYMS, **PAPER),
+        BUDGET,
     )
 
 
 def genetic() -> Ways:
-    ours = recipes.SharedIGA.build(our_victim(), synonyms=SYNONYMS, seed=0)
+    ours = recipes.SharedIGA.build(our_victim(), synonyms=SYNONYMS, **PAPER)
     return both("shared-iga", ours, GENETIC_BUDGET)
 
 
 def paraphrases() -> Ways:
     paraphraser = Paraphraser.load(BUNDLED_POLICY)
-    paper = recipes.RlParaphrase.build(our_victim(), mode="paper", policy=paraphraser, seed=0)
+    paper = recipes.RlParaphrase.build(our_victim(), mode="paper", policy=paraphraser, **PAPER)
     return stock.decoders(paraphraser, Path("speed", "merged-policy")) | {
         "beams": lambda example: len(paraphraser(example.text)),
         "samples": lambda example: len(paraphraser(example.text, decoder="sampling")),

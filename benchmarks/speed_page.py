@@ -9,25 +9,24 @@ from results_page import median_and_range, table
 
 Rounds = list[dict[str, Any]]
 _GENERATE = "`generate`"
-# The work, our way, the other way and its title, and the target.
+# The work, our way, the other way and its title.
 COMPARISONS = (
-    ("`shared-bae`", "shared-bae", "stock shared-bae", "Stock", 8),
-    ("`shared-textfooler`", "shared-textfooler", "stock shared-textfooler", "Stock", 8),
-    ("`shared-iga`", "shared-iga", "stock shared-iga", "Stock", 5),
-    ("`xai-greybox`", "xai-greybox", "stock shared-bae", "Stock BAE", 8),
-    ("48 beams", "beams", "generate beams", _GENERATE, 4),
-    ("48 beams", "beams", "CTranslate2 beams", "CTranslate2", 0.91),
-    ("48 samples", "samples", "generate samples", _GENERATE, 8),
-    ("`rl-paraphrase^mode='paper'`", "rl-paraphrase", "generate beams", "`generate`'s beams", 1.5),
+    ("`shared-bae`", "shared-bae", "stock shared-bae", "Stock"),
+    ("`shared-textfooler`", "shared-textfooler", "stock shared-textfooler", "Stock"),
+    ("`shared-iga`", "shared-iga", "stock shared-iga", "Stock"),
+    ("48 beams", "beams", "generate beams", _GENERATE),
+    ("48 beams", "beams", "CTranslate2 beams", "CTranslate2"),
+    ("48 samples", "samples", "generate samples", _GENERATE),
+    ("`rl-paraphrase^mode='paper'`", "rl-paraphrase", "generate beams", "`generate`'s beams"),
 )
-ATTACKS = ("xai-greybox", "rl-paraphrase", "shared-bae", "shared-textfooler", "shared-iga")
+ATTACKS = ("rl-paraphrase", "shared-bae", "shared-textfooler", "shared-iga")
 _RESAMPLES = 10_000
 
 
 def describe(rounds: dict[str, Rounds]) -> list[str]:
-    header = ["Work", "Sentences × rounds", "Ours, s", "Against", "Its s", "Speed-up", "Target"]
+    header = ["Work", "Sentences × rounds", "Ours, s", "Against", "Its s", "Speed-up"]
     comparisons = []
-    for work, our_way, their_way, title, target in COMPARISONS:
+    for work, our_way, their_way, title in COMPARISONS:
         # A misclassified sentence costs an attack nothing, which would flatter it beside a decoder.
         ours, theirs = (_seconds(rounds[way], rounds[our_way]) for way in (our_way, their_way))
         comparisons.append(
@@ -37,7 +36,7 @@ def describe(rounds: dict[str, Rounds]) -> list[str]:
                 median_and_range(ours.sum(axis=1)),
                 title,
                 median_and_range(theirs.sum(axis=1)),
-                *_speed_up(theirs, ours, target),
+                speed_up(theirs, ours),
             ]
         )
     same = [
@@ -66,13 +65,12 @@ def _seconds(rounds: Rounds, ours: Rounds) -> np.ndarray:
     return np.array([own["seconds"] for own in rounds])[:, _attacked(ours)]
 
 
-def _speed_up(theirs: np.ndarray, ours: np.ndarray, target: float) -> list[str]:
+def speed_up(theirs: np.ndarray, ours: np.ndarray) -> str:
     ratio = np.median(theirs.sum(axis=1) / ours.sum(axis=1))
     slow, fast = theirs.mean(axis=0), ours.mean(axis=0)
     drawn = np.random.default_rng(0).integers(len(slow), size=(_RESAMPLES, len(slow)))
     low, high = np.quantile(slow[drawn].sum(axis=1) / fast[drawn].sum(axis=1), [0.025, 0.975])
-    verdict = "met" if ratio >= target else "missed"
-    return [f"{ratio:.2f}× ({low:.2f}–{high:.2f})", f"{target}×, {verdict}"]
+    return f"{ratio:.2f}× ({low:.2f}–{high:.2f})"
 
 
 def _agreeing(ours: Rounds, theirs: Rounds) -> str:

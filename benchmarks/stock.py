@@ -14,7 +14,7 @@ from textattack.shared import AbstractWordEmbedding
 from textattack.transformations import WordSwapEmbedding, WordSwapMaskedLM
 
 from textattack_ext.components import CheckedAttack, WordSwapNeighbours
-from textattack_ext.components.word_swaps import spelled_like
+from textattack_ext.components.baselines.transformations import spelled_like
 from textattack_ext.config import MASKED_LM
 from textattack_ext.data import Example
 from textattack_ext.lexicon.neighbours import Neighbours

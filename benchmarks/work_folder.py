@@ -1,4 +1,4 @@
-"""The folder that policy.py fills with victims and policies, and that the others go on in."""
+"""The folder that holds the benchmarks' victims, policies and runs."""
 
 import argparse
 import os
@@ -9,7 +9,7 @@ def enter(description: str | None) -> Path:
     """Read the command line, move into the work folder, and return the data folder."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--work", type=Path, default=Path("runs/policy"))
+    parser.add_argument("--work", type=Path, default=Path("runs/benchmarks"))
     arguments = parser.parse_args()
     data = arguments.data.resolve()
     arguments.work.mkdir(parents=True, exist_ok=True)
