@@ -11,7 +11,7 @@ import numpy as np
 from textattack.shared import AttackedText
 from textattack.shared.utils import words_from_text
 
-from textattack_ext.data import Text
+from textattack_ext.data import Text, text_fields
 from textattack_ext.models.masked_lm import Slot
 from textattack_ext.text.alignment import align_words
 from textattack_ext.text.edits import Edit, Span
@@ -25,9 +25,7 @@ _TAGS = re.compile(r"(?:\s*</?[A-Za-z][^<>]*>)+\s*")
 
 def by_column(text: AttackedText) -> OrderedDict[str, str]:
     """A text's fields by the names of their columns, as `AttackedText` takes them."""
-    given = text.tokenizer_input
-    fields = [given] if isinstance(given, str) else given
-    return OrderedDict(zip(text.column_labels, fields, strict=True))
+    return OrderedDict(zip(text.column_labels, text_fields(text.tokenizer_input), strict=True))
 
 
 class ExactText(AttackedText):
@@ -78,6 +76,11 @@ class ExactText(AttackedText):
             for (offset, _), field in zip(self.field_spans, self.fields, strict=True)
             for start, end in sentence_spans(field)
         ]
+
+    @cached_property
+    def word_sentences(self) -> list[Span]:
+        """For each word, the sentence that holds it."""
+        return [span for span in self.sentences for _ in self.words_in(span)]
 
     def words_in(self, span: Span) -> range:
         first, last = np.searchsorted(self._word_starts, span)

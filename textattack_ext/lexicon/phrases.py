@@ -1,4 +1,4 @@
-"""Wording that says how a thing is meant, and leaves what is said as it was. Model-written."""
+"""Where a phrase goes in a sentence, and the model-written lists of training and the guard."""
 
 import re
 
@@ -8,7 +8,7 @@ from textattack_ext.text.spelling import article_for, match_case
 
 # fmt: off
 # These may open or close a statement. Many hold a word that a classifier can take literally.
-ASIDES = (
+EITHER_END = (
     "all in all", "apparently", "as a matter of fact", "as best I can tell", "basically",
     "believe me", "by all accounts", "by any fair measure", "for the record", "honest to goodness",
     "I guess", "I kid you not", "I suppose", "I won't lie", "if I'm not mistaken",
@@ -55,11 +55,9 @@ NEGATIONS = frozenset({
     "barely", "cannot", "hardly", "neither", "never", "no", "nobody", "none", "nor", "not",
     "nothing", "scarcely", "without",
 })
-# fmt: on
-PHRASES = tuple(dict.fromkeys(ASIDES + OPENERS + QUESTION_OPENERS))
+PHRASES = tuple(dict.fromkeys(EITHER_END + OPENERS + QUESTION_OPENERS))
 _QUESTION_WORDS = {"how", "what", "when", "where", "which", "who", "whom", "whose", "why"}
 _CONJUNCTIONS = {"and", "but", "or", "yet"}
-# fmt: off
 _PRONOUNS = {
     "it's", "that's", "there's", "he", "she", "we", "they", "you", "his", "her", "our", "their",
     "my", "your", "if",
@@ -67,11 +65,12 @@ _PRONOUNS = {
 # fmt: on
 
 
-def aside_edits(sentence: str) -> list[tuple[str, Edit]]:
+def phrase_edits(sentence: str) -> list[tuple[str, Edit]]:
     """Each phrase that suits the sentence, with the edit that puts it first or last."""
     asks = sentence.rstrip().endswith("?")
-    edits = [(p, opening(sentence, p)) for p in (QUESTION_OPENERS if asks else ASIDES + OPENERS)]
-    edits += [(p, closing(sentence, p)) for p in (() if asks else ASIDES)]
+    openers = QUESTION_OPENERS if asks else EITHER_END + OPENERS
+    edits = [(p, opening(sentence, p)) for p in openers]
+    edits += [(p, closing(sentence, p)) for p in (() if asks else EITHER_END)]
     return [(phrase, edit) for phrase, edit in edits if edit]
 
 

@@ -79,9 +79,7 @@ def _likeliest_reading(options: list[Relative], ranks: dict[str, int]) -> dict[s
             floor = 0.1 if ranks[word] <= _RANK_THAT_SETTLES_IT else 0.0
             misfit = (ranks[word] + 1) / max(closeness, floor)
             by_tag[tag][word] = min(misfit, by_tag[tag].get(word, math.inf))
-    return max(
-        by_tag.values(), key=lambda misfits: sum(1 / s for s in misfits.values()), default={}
-    )
+    return max(by_tag.values(), key=lambda found: sum(1 / m for m in found.values()), default={})
 
 
 @functools.lru_cache(maxsize=2**14)
@@ -98,7 +96,7 @@ def relatives(word: str) -> tuple[Relative, ...]:
                 loose = part in ("ADJ", "ADV") and max_rank <= _NEARBY[1]
                 if loose and _uses(sense) / uses < _USUAL_SENSE:
                     continue
-                if name in opposites or same_root(name, word):
+                if name in opposites or _same_root(name, word):
                     continue
                 closeness = discount * math.sqrt(share * _uses(sense) / uses)
                 forms = ((_inflect(name, part, tag), tag) for tag in tags)
@@ -131,14 +129,9 @@ def _keeps_polarity(word: str, relative: Relative) -> bool:
     return rating * other >= 0 and abs(rating - other) <= _MAX_VALENCE_SHIFT
 
 
-def is_word(word: str) -> bool:
-    return bool(tags(word))
-
-
 @functools.lru_cache(maxsize=2**15)
-def tags(word: str) -> tuple[str, ...]:
-    """The Penn tags that a lower-case word can have."""
-    return tuple(dict.fromkeys(tag for _, found, _ in _readings(word) for tag in found))
+def is_word(word: str) -> bool:
+    return any(_readings(word))
 
 
 @functools.lru_cache(maxsize=2**14)
@@ -155,7 +148,7 @@ def is_gradable(word: str) -> bool:
     return gradable > uses * (0.05 if word.endswith(("ing", "ed")) else 0.4)
 
 
-def same_root(first: str, second: str) -> bool:
+def _same_root(first: str, second: str) -> bool:
     """The model favours such words (`markers` for `marks`) even where their grammar is wrong."""
     import lemminflect
 

@@ -13,7 +13,7 @@ from textattack_ext.recipes.base import SharedOptions, SharedRecipe, Surrogates
 
 
 class XaiGreybox(SharedRecipe):
-    """LIME ranks the words, WordNet swaps them, surrogates vote, and the victim decides."""
+    """LIME ranks the words, synonyms replace them, surrogates guide, and the victim decides."""
 
     @classmethod
     def build(

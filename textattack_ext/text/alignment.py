@@ -74,13 +74,10 @@ def changed_fields(
 
 def _carry_over(cuts: list[int], original: str, candidate: str) -> list[list[int]]:
     """The candidate's offsets that match the original's sentence starts, under each reading."""
-    own_cuts = [start for start, _ in sentence_spans(candidate)[1:]]
-    if (
-        len(own_cuts) == len(cuts)
-        and _after_stops(original, cuts)
-        and _after_stops(candidate, own_cuts)
-    ):
-        return [own_cuts]
+    found_cuts = [start for start, _ in sentence_spans(candidate)[1:]]
+    as_many = len(found_cuts) == len(cuts)
+    if as_many and _after_stops(original, cuts) and _after_stops(candidate, found_cuts):
+        return [found_cuts]
     old, new = list(TOKEN.finditer(original)), list(TOKEN.finditer(candidate))
     # How many candidate tokens the first n original ones account for. Words put in at a
     # boundary thus go to the sentence that follows it.
@@ -94,7 +91,7 @@ def _carry_over(cuts: list[int], original: str, candidate: str) -> list[list[int
     early = [starts[consumed[first]] for first in firsts]
     # A whole new sentence may extend either neighbour, so it is judged with both.
     late = [
-        max(cut, start) if (start := starts[positions[first]]) in own_cuts else cut
+        max(cut, start) if (start := starts[positions[first]]) in found_cuts else cut
         for first, cut in zip(firsts, early, strict=True)
     ]
     return [early, late]

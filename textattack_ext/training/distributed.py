@@ -48,11 +48,8 @@ class ProcessGroup:
         self.size, self.rank, self.device = 1, 0, best_device()
         if get_cpu_distributed_information().world_size > 1:
             state = PartialState(cpu=self.device.type == "cpu", timeout=_PATIENCE)
-            self.size, self.rank, self.device = (
-                state.num_processes,
-                state.process_index,
-                state.device,
-            )
+            self.size, self.rank = state.num_processes, state.process_index
+            self.device = state.device
         self.replica: Replica
 
     @contextmanager

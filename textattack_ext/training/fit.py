@@ -173,8 +173,7 @@ def _hold_out(examples: Sequence[Example], seed: int) -> tuple[list[Example], li
 
 def _prepare_model(base: str, classes: Sequence[str], settings: FitSettings) -> tuple[Any, Any]:
     torch.manual_seed(settings.seed)
-    # An adapter records its base, and must find a local one from any working folder.
-    source = str(Path(base).resolve()) if Path(base).is_dir() else base
+    source = loading.as_base(base)
     with loading.loading(base, "--base"):
         if loading.adapter_base(source):
             raise ValueError("It is an adapter, not a whole model.")

@@ -32,7 +32,7 @@ from textattack_ext.training.work import (
 
 CHECKPOINT_SECONDS = 60
 STAGES = ("start", "search", "warm start", "policy gradient", "finished")
-# The share of the time by which each stage hands over; for the search, of the queries too.
+# The share of the time by which each stage ends; for the search, of the queries too.
 _SEARCH_ENDS, _WARM_START_ENDS = 0.35, 0.65
 _SEARCH_BATCH = _WARM_BATCH = 16
 _WARMUP_STEPS = 10

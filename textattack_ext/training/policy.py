@@ -151,9 +151,7 @@ def _load(settings: TrainSettings) -> Paraphraser:
         from peft import LoraConfig, get_peft_model
 
         adapter_base = loading.adapter_base(start)
-        base = adapter_base or start
-        # An adapter records its base, and must find a local one from any working folder.
-        base = str(Path(base).resolve()) if Path(base).is_dir() else base
+        base = loading.as_base(adapter_base or start)
         tokenizer = loading.load_tokenizer(base)
         model = transformers.AutoModelForSeq2SeqLM.from_pretrained(base, trust_remote_code=False)
         if settings.adapter:

@@ -78,7 +78,7 @@ def _plot(log: list[Row], validations: list[Row]) -> Any:
     passing.set(title="Pass rate by check", xlabel="step", ylim=(0, 1.02))
     if checks:
         passing.legend(fontsize="small", ncols=2)
-    titles = ("Reward", "KL a token", "Entropy a token")
+    titles = ("Reward", "KL per token", "Entropy per token")
     for axes, column, title in zip(others, columns, titles, strict=False):
         axes.plot(table[column])
         axes.set(title=title, xlabel="step")

@@ -165,8 +165,8 @@ class WarmStartSearch:
 
     def _phrases(self, task: Task, random: np.random.Generator) -> list[Move]:
         moves = [
-            Move("phrase", f"{task.label} " + (f"…, {p}" if edit[0] else f"{p}, …"), edit)
-            for p, edit in phrases.aside_edits(task.sentence)
+            Move("phrase", f"{task.label} " + (f"…, {p}" if edit.start else f"{p}, …"), edit)
+            for p, edit in phrases.phrase_edits(task.sentence)
         ]
         return self._most_promising(moves, task.label, _PHRASES_TRIED, random)
 
@@ -205,7 +205,7 @@ def _evidence(tasks: Sequence[Task]) -> dict[str, dict[int, float]]:
 def _fit(moves: Sequence[Move]) -> bool:
     once = [move.kind for move in moves if move.kind != "swap"]
     edits = sorted(move.edit for move in moves)
-    return len(once) == len(set(once)) and all(a[1] <= b[0] for a, b in pairwise(edits))
+    return len(once) == len(set(once)) and all(a.end <= b.start for a, b in pairwise(edits))
 
 
 def _apply(sentence: str, moves: Sequence[Move]) -> str:

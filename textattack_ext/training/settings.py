@@ -144,9 +144,9 @@ TRAIN_PRESETS = {
 def train_settings(preset: str = "default", /, **changes: Any) -> TrainSettings:
     """A preset with changes, to its own fields or its gates'. `gates` may name a gate preset."""
     require_choice("preset", preset, TRAIN_PRESETS)
-    own = {entry.name for entry in fields(TrainSettings)}
+    of_training = {entry.name for entry in fields(TrainSettings)}
     of_gates = {entry.name for entry in fields(GateSettings)}
-    if unknown := set(changes) - own - of_gates:
+    if unknown := set(changes) - of_training - of_gates:
         raise InputError(f"There is no setting {min(unknown)!r}. See docs/train.md.")
     gates = changes.pop("gates", preset)
     gates = gates if isinstance(gates, GateSettings) else gate_settings(gates)

@@ -8,7 +8,8 @@ import numpy as np
 from textattack_ext.data import Example, Text, text_fields
 from textattack_ext.data.columns import column_key
 from textattack_ext.models.paraphraser import Paraphraser, Prompt
-from textattack_ext.text.sentences import Span, sentence_spans
+from textattack_ext.text.edits import Span
+from textattack_ext.text.sentences import sentence_spans
 
 # Sentences that start later are likely to lie past the point where a victim stops reading.
 _CHARACTERS_CONSIDERED = 1500

@@ -38,7 +38,6 @@ class SwapSpace:
         self.max_growth = min(
             (c.gates.settings.max_length_difference for c in self._shared), default=math.inf
         )
-        self._sentences = [span for span in original.sentences for _ in original.words_in(span)]
         self._makers: dict[Swap, Any] = {}
         self._texts: dict[Swaps, ExactText] = {}
         self._refused: set[Swaps] = set()
@@ -83,7 +82,7 @@ class SwapSpace:
         return self._original.words[position].lower()
 
     def sentence_of(self, swap: Swap) -> Span:
-        return self._sentences[swap.position]
+        return self._original.word_sentences[swap.position]
 
     def describe(self, text: ExactText) -> list[dict[str, str]]:
         """The swaps that made a valid text, each with its source."""

@@ -100,8 +100,7 @@ class WordSwapGuarded(WordSwap):
 
 def _sentence_pair(text: ExactText, index: int, word: str) -> tuple[str, str]:
     """The sentence that holds a word, before and after the swap, as the gates will read it."""
-    start, end = text.word_spans[index]
-    first, last = next(span for span in text.sentences if start < span[1])
+    (start, end), (first, last) = text.word_spans[index], text.word_sentences[index]
     after = text.text[end:last].removesuffix(trailing_breaks(text.text[end:last]))
     return text.text[first:end] + after, text.text[first:start] + word + after
 
@@ -110,8 +109,7 @@ def _is_name(text: ExactText, index: int) -> bool:
     """Capitalised inside a sentence that is not a headline."""
     if not text.words[index].istitle():
         return False
-    start = text.word_spans[index][0]
-    sentence = text.words_in(next(span for span in text.sentences if start < span[1]))
+    sentence = text.words_in(text.word_sentences[index])
     words = [text.words[position] for position in sentence]
     headline = not any(word.islower() and len(word) > 3 for word in words)
     return index != sentence.start and not headline

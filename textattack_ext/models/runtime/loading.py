@@ -64,6 +64,11 @@ def adapter_base(name: str) -> str | None:
     return json.loads(Path(path).read_text(encoding="utf-8"))["base_model_name_or_path"]
 
 
+def as_base(name: str) -> str:
+    """An adapter records its base, and must find a local one from any working folder."""
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
+
+
 def load_config(name: str, option: str) -> Any:
     name = os.path.expanduser(name)
     with loading(name, option):
