@@ -10,6 +10,9 @@ from textattack.shared import AttackedText
 from textattack_ext import components
 from textattack_ext.components.goals import Vote
 from textattack_ext.errors import InputError
+from textattack_ext.lexicon import thesaurus
+from textattack_ext.lexicon.substitutes import proposals
+from textattack_ext.models.masked_lm import Slot
 
 # Queries: the original, the candidate, and the check that its answer repeats.
 ONE_CANDIDATE = 3
@@ -162,3 +165,9 @@ def test_only_what_the_meaning_gate_passes_is_offered_best_first_with_its_source
 def test_no_name_is_swapped_and_no_article_mismatched(offered):
     assert offered("Story", "The children liked Toy Story.") == []
     assert [word for word, _ in offered("bad", "It is a bad film.")] == ["terrible"]
+
+
+def test_no_obscenity_or_made_up_word_is_proposed(masked_lm, monkeypatch):
+    monkeypatch.setattr(thesaurus, "synonyms", lambda _: ["shitty", "blorpy", "bad", "dreary"])
+    (found,) = proposals([Slot("It is a ", "bad", " film.")], masked_lm)
+    assert found.keys() & {"shitty", "blorpy", "bad", "dreary"} == {"dreary"}

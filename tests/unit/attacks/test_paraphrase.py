@@ -1,7 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 from fakes.language import FakeParaphraser
 from fakes.victims import CLASSES, CountingVictim, WordWeights, stubborn
 from textattack.shared import AttackedText
+
+from textattack_ext.config import BASE_POLICY
 
 TEXT = "The film is good."
 REWRITES = {
@@ -78,6 +82,31 @@ def test_keep_all_stops_at_the_budget_with_what_it_has(build):
     attack = build("rl-paraphrase", CountingVictim({"The": 1, "film": 1}, -1.5), 2, **options)
     result = attack.attack(TEXT, 1)
     assert (len(result.details["successes"]), result.num_queries) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "manifest", "origin"),
+    [
+        (BASE_POLICY, {}, ", a base model that was never trained to attack"),
+        ("someone/paraphraser", {}, ""),
+        (
+            "bundled",
+            {"victim_queries": 1200, "victim": "victim"},
+            ", whose training spent 1,200 queries on a sentiment classifier of our own",
+        ),
+        (
+            "runs/mine",
+            {"victim_queries": 30, "victim": "runs/victim"},
+            ", whose training spent 30 queries on runs/victim",
+        ),
+    ],
+)
+def test_a_result_names_the_policy_and_what_its_training_spent(build, name, manifest, origin):
+    policy = FakeParaphraser(REWRITES)
+    policy.name, policy.manifest = name, manifest
+    policy.model = SimpleNamespace(name_or_path=BASE_POLICY)
+    result = build("rl-paraphrase", stubborn(), policy=policy).attack(TEXT, 1)
+    assert result.notes == [f"Policy: {name}{origin}."]
 
 
 def test_rewrites_carry_textattacks_bookkeeping(build):
