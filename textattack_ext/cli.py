@@ -102,7 +102,7 @@ def benchmark(
     from textattack_ext.benchmark import BenchmarkSettings
     from textattack_ext.benchmark import benchmark as run_benchmark
     from textattack_ext.benchmark.settings import read_preset
-    from textattack_ext.results.summary import headline_rate, problems
+    from textattack_ext.results.summary import headline_rate, problems, rate_among_tried
 
     flags = {name: value for name, value in context.params.items() if value not in (None, (), [])}
     flags.pop("preset", None)
@@ -123,6 +123,13 @@ def benchmark(
     if limit is not None and (rate := headline_rate(summary) or 0) > limit:
         print(f"The success rate of {rate:.1%} is above the limit of {limit:.1%}.", file=sys.stderr)
         raise typer.Exit(EXIT_RATE_TOO_HIGH)
+    if limit is not None and (rate := rate_among_tried(summary) or 0) > limit:
+        print(
+            f"Only the untried examples keep the rate within the limit of {limit:.1%}: "
+            f"{rate:.1%} of the others were fooled. Raise --query-budget, or add attacks.",
+            file=sys.stderr,
+        )
+        raise typer.Exit(EXIT_INCOMPLETE)
 
 
 @app.command()

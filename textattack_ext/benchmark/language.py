@@ -11,17 +11,18 @@ _COMMON_ENGLISH = re.compile(r"\b(the|and|that|this|with|you|are|not|but|have|wh
 _FEWEST_WORDS, _SHARE_NAMED, _TEXTS_READ = 5, 0.25, 200
 
 
-def language_warnings(texts: Sequence[Text]) -> list[str]:
+def check_language(texts: Sequence[Text]) -> tuple[list[str], bool]:
+    """Any warning, and whether it concerns most of the texts."""
     joined = [" ".join(text_fields(text)) for text in texts[:_TEXTS_READ]]
     other_script = {text for text in joined if _mostly_not_latin(text)}
     other_language = [text for text in joined if text not in other_script and _is_foreign(text)]
     count = len(other_script) + len(other_language)
     if not other_script and count < _SHARE_NAMED * len(joined):
-        return []
+        return [], False
     return [
         f"{count} of {len(joined)} sampled texts seem not to be English. The attacks and the "
         "constraints know only English, so the figures say nothing about such text."
-    ]
+    ], 2 * count > len(joined)
 
 
 def _mostly_not_latin(text: str) -> bool:

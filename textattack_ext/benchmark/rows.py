@@ -95,7 +95,8 @@ def _with_success(
         swaps=details.get("swaps", []),
         further_successes=[job.stored(text) for text in details.get("successes", ())[1:]],
         notes=["Holds homoglyphs."] * bool(details.get("homoglyphs"))
-        + [UNREPEATED] * (UNREPEATED in result.notes),
+        + [UNREPEATED] * (result.repeats == 0),
+        repeats=result.repeats,
         surrogates_fooled=goal.vote([found])[0].fooled if voters else None,
         transfer={model.name: transfers(model) for model in transfer_models},
     )

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from textattack_ext.benchmark import provenance
 from textattack_ext.benchmark.attacks import check_name, surrogate_names
 from textattack_ext.benchmark.judging import load_judge
-from textattack_ext.benchmark.language import language_warnings
+from textattack_ext.benchmark.language import check_language
 from textattack_ext.benchmark.ray_pool import check_sendable, rows_from_workers
 from textattack_ext.benchmark.resume import refuse_other_versions
 from textattack_ext.benchmark.rows import Job
@@ -53,7 +53,7 @@ def run(
         failures = [f"{name} cannot start: {why}" for name, why in runner.not_started.items()]
         if not runner.attacks:
             raise InputError(" ".join(failures))
-        warnings = language_warnings([example.text for example in sample.examples])
+        warnings, mostly_not_english = check_language([e.text for e in sample.examples])
         for message in failures + warnings:
             logger.warning("%s", message)
         revisions = provenance.model_revisions([n for _, n in loaded] + runner.gates.model_names)
@@ -72,6 +72,7 @@ def run(
             encoding=table.encoding,
             rows_left_out=list(sample.data.problems),
             duplicates=sample.duplicates,
+            mostly_not_english=mostly_not_english,
             warnings=warnings,
             not_started=runner.not_started,
             notes={name: _notes(attack) for name, attack in runner.attacks.items()},

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 from tqdm import tqdm
 
 from textattack_ext.benchmark.settings import BenchmarkSettings
@@ -13,7 +14,7 @@ from textattack_ext.data.labels import class_index, class_key
 from textattack_ext.errors import InputError, VictimError
 from textattack_ext.results.manifest import Manifest
 from textattack_ext.results.records import predicted_class
-from textattack_ext.victims.answers import Answer, single_number_error
+from textattack_ext.victims.answers import Answer, log_odds, on_both_sides, single_number_error
 from textattack_ext.victims.classes import (
     check_label_order,
     find_direction,
@@ -53,8 +54,9 @@ def draw_sample(
         data = _labelled(settings, table, victim, first)
         guessed = names_are_guessed(victim, first, table)
     victim.reader.classes, victim.reader.width = data.classes, len(data.classes)
-    distinct = list({example.text: example for example in reversed(data.examples)}.values())
-    examples = _choose(settings, distinct, data.classes)
+    wanted = _in_direction(settings, data)
+    distinct = {example.text: example for example in reversed(wanted)}.values()
+    examples = shuffled(distinct, settings.seed)[: settings.sample_size]
 
     stored = {row.id: row.probabilities for row in earlier.clean} if earlier else {}
     clean = {e.text: known for e in examples if (known := stored.get(e.id))}
@@ -75,13 +77,15 @@ def draw_sample(
     if not clean:
         raise InputError(failures[examples[0].text])
 
+    if victim.may_be_regression:
+        if not on_both_sides(log_odds(np.array(list(clean.values())))[:, 1]):
+            raise single_number_error(None)
+        victim.may_be_regression = False
     predictions = {e.id: predicted_class(clean[e.text]) for e in examples if e.text in clean}
-    if not (earlier or settings.answers):
-        _refuse_unmarked_regression(victim, examples, predictions)
     if not (earlier or victim.reader.kind == "tags"):
         check_label_order(data.examples, predictions, data.classes, settings.label_map, guessed)
     clean = {e.text: clean[e.text] for e in examples if e.text in clean}
-    return Sample(data, examples, len(data.examples) - len(distinct), clean, failures)
+    return Sample(data, examples, len(wanted) - len(distinct), clean, failures)
 
 
 def shuffled(examples: Iterable[Example], seed: int) -> list[Example]:
@@ -93,14 +97,23 @@ def _draw(seed: int, row: int) -> bytes:
     return hashlib.sha256(f"{seed}:{row}".encode()).digest()
 
 
-def _choose(
-    settings: BenchmarkSettings, examples: list[Example], classes: tuple[str, ...]
-) -> list[Example]:
+def _in_direction(settings: BenchmarkSettings, data: LabelledData) -> list[Example]:
+    classes = data.classes
     source, target = find_direction(settings.source_class, settings.target_class, classes)
-    if not (examples := [e for e in examples if source in (None, e.label) and e.label != target]):
+    in_file = {class_key(example.file_label): example.label for example in data.examples}
+    for given, index in ((settings.source_class, source), (settings.target_class, target)):
+        if index is None or class_key(given) == class_key(classes[index]):
+            continue
+        if (other := in_file.get(class_key(given), index)) != index:
+            raise InputError(
+                f"{given} is the data's label for {classes[other]}, but the victim's index "
+                f"of {classes[index]}. Give --source-class and --target-class by name."
+            )
+    examples = [e for e in data.examples if source in (None, e.label) and e.label != target]
+    if not examples:
         wanted = f"outside {classes[target or 0]}" if source is None else f"of {classes[source]}"
         raise InputError(f"{settings.data} has no example {wanted} to attack.")
-    return shuffled(examples, settings.seed)[: settings.sample_size]
+    return examples
 
 
 def _labelled(
@@ -115,15 +128,6 @@ def _labelled(
         if number % 1 and not (0 < number < 1 or victim.reader.kind):
             raise single_number_error(number) from None
         raise
-
-
-def _refuse_unmarked_regression(
-    victim: LoadedModel, examples: list[Example], predictions: dict[int, int]
-) -> None:
-    """Older configs do not say whether a single output is a logit. One is on both sides of 0."""
-    one_output = victim.classifier and len(victim.classifier.model.config.id2label) == 1
-    if one_output and len(set(predictions.values())) < len({e.label for e in examples}):
-        raise single_number_error(None)
 
 
 def _first_answer(

@@ -130,13 +130,17 @@ class CheckedAttack(Attack):
         found = final.attacked_text = ExactText.of(final.attacked_text)
         notes = [note] if (note := getattr(self.transformation, "note", None)) else []
         objection = self._last_check(original, found, claimed=succeeded(final))
-        if succeeded(final) and not objection and isinstance(goal, VictimGoal):
-            objection = self._repeat_check(goal, found.tokenizer_input, notes)
+        repeats = None
+        if succeeded(final) and not objection and isinstance(goal, VictimGoal) and goal.repeats:
+            repeats = int(min(goal.repeats, goal.counter.left))
+            objection = self._repeat_check(goal, found.tokenizer_input, repeats)
         initial.num_queries = final.num_queries = goal.num_queries
 
         result: results.ExplainedResult
         if succeeded(final) and not objection:
             result = results.SuccessfulAttackResult(initial, final)
+            result.repeats = repeats
+            notes += [UNREPEATED] * (repeats == 0)
             if found.attack_attrs.get("homoglyphs"):
                 notes.append("Homoglyphs: this text holds look-alike letters.")
             notes += [f"Also succeeds: {text}" for text in self._further(original, found)]
@@ -195,17 +199,15 @@ class CheckedAttack(Attack):
                 return f"Refused at the last check: the text fails the {gate} gate."
         return None
 
-    def _repeat_check(self, goal: VictimGoal, text: Text, notes: list[str]) -> str | None:
-        """A victim that we cannot see into must give a success the same answer twice."""
-        if goal.model.loaded.deterministic:
-            return None
-        if not goal.counter.left:
-            notes.append(UNREPEATED)
-            return None
-        first, (second,) = goal.counter.answers[text], goal.counter.ask_afresh([text])
-        if abs(first - second).max() > _NOISE:
-            return INCONSISTENT
-        return None if goal.reached(second) else "The victim's new label did not repeat."
+    def _repeat_check(self, goal: VictimGoal, text: Text, repeats: int) -> str | None:
+        """A victim that we cannot see into must give a success the same answer again."""
+        for _ in range(repeats):
+            (again,) = goal.counter.ask_afresh([text])
+            if abs(goal.counter.answers[text] - again).max() > _NOISE:
+                return INCONSISTENT
+            if not goal.reached(again):
+                return "The victim's new label did not repeat."
+        return None
 
     def _why_failed(self, result: results.ExplainedResult, changeable: bool) -> str:
         if not changeable:

@@ -19,9 +19,9 @@ from textattack_ext.data import Text
 from textattack_ext.data.labels import are_named, checked_classes, unnamed_classes
 from textattack_ext.data.reading import ReadOptions
 from textattack_ext.errors import InputError, VictimError
-from textattack_ext.results.records import is_right
+from textattack_ext.results.records import is_right, repeats_needed
 from textattack_ext.victims import surrogates as stand_ins
-from textattack_ext.victims.answers import log_odds
+from textattack_ext.victims.answers import log_odds, single_number_error
 from textattack_ext.victims.classes import find_direction
 from textattack_ext.victims.counter import QueryCounter
 from textattack_ext.victims.loading import same_model
@@ -98,6 +98,8 @@ class VictimGoal(UntargetedClassification):
         # They place the answers that come by name.
         self.model.loaded.reader.classes = next(iter(known), None)
         try:
+            if self.model.loaded.may_be_regression:
+                raise single_number_error(None)
             probabilities = self.counter([text.tokenizer_input])[0]
         except VictimError as error:
             if "--answers" not in str(error):
@@ -119,12 +121,18 @@ class VictimGoal(UntargetedClassification):
         """The queries that the search may still spend."""
         return max(0, self.counter.left - self.reserved)
 
+    @property
+    def repeats(self) -> int:
+        """How often a success is to be sent again."""
+        victim = self.model.loaded
+        return 0 if victim.deterministic else repeats_needed(victim.reader.kind)
+
     def get_results(
         self, attacked_text_list: Sequence[AttackedText], check_skip: bool = False
     ) -> tuple[list[GoalFunctionResult], bool]:
         """As many results as the budget allows, and whether it is spent."""
         waiting, results = list(attacked_text_list), []
-        repeats = not self.model.loaded.deterministic
+        repeats = self.repeats > 0
         while waiting and self.left:
             size = int(min(len(waiting), self.left))
             # The last query waits, since a success among the others needs it for its repeat.

@@ -24,6 +24,8 @@ class ExplainedResult(attack_results.AttackResult):
     notes: Sequence[str] = ()
     # Whether no valid candidate reached the victim, so that a failure says nothing about it.
     untried = False
+    # How often a success was confirmed by asking again. None for a victim known to be consistent.
+    repeats: int | None = None
 
     @property
     def details(self) -> dict[str, Any]:

@@ -83,7 +83,8 @@ def find_layout(rows: list[Row], text_columns: Sequence[str], label_column: str 
     if not labels:
         raise InputError(
             f"The file has no label column that can be recognised among: {', '.join(names)}. "
-            f"Add one, or name it with --label-column{'' if texts else ' and --text-column'}."
+            "Add one, or name it with --label-column"
+            f"{'' if texts else ' and the text with --text-column (twice for a pair)'}."
         )
     if not texts and set(used) <= set(labels):
         raise InputError(f"The file has no text column, only: {', '.join(names)}.")

@@ -126,7 +126,10 @@ def infer_classes(labels: Iterable[str]) -> tuple[str, ...]:
     """The classes of a file that came without a list of them, in sorted order."""
     keys = sorted({class_key(label) for label in labels})
     if len(keys) < 2:
-        raise InputError(f"A classifier needs two or more classes; the labels are: {keys}.")
+        raise InputError(
+            f"A classifier needs two or more classes; the labels are: {keys}. "
+            "If the model has others, list them all in order with --classes."
+        )
     numbers = sorted(int(key) for key in keys if _WHOLE_NUMBER.fullmatch(key))
     if are_indices(keys):
         return unnamed_classes(len(keys))

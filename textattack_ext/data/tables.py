@@ -103,7 +103,8 @@ def _unpack(path: Path) -> tuple[bytes, str]:
     if path.suffix.lower() == ".zip":
         # pandas would unpack it without a limit, and refuses the extra files that macOS adds.
         with zipfile.ZipFile(path) as archive:
-            names = [n for n in archive.namelist() if names_data_file(n) and "__MACOSX/" not in n]
+            names = [n for n in archive.namelist() if "__MACOSX/" not in n]
+            names = [n for n in names if names_data_file(n) or len(names) == 1]
             if len(names) != 1:
                 raise InputError(f"{path} holds {len(names)} tables. Unpack it, and name one.")
             content = archive.open(name := names[0]).read(MAX_FILE_BYTES + 1)

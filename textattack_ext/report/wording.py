@@ -5,7 +5,7 @@ from typing import Any
 
 from textattack_ext.data.labels import class_index
 from textattack_ext.data.tables import UTF_8
-from textattack_ext.results.summary import Summary
+from textattack_ext.results.summary import Summary, rate_among_tried
 
 ALL_ATTACKS = "All together"
 _NONE = "–"
@@ -54,6 +54,14 @@ def headline(summary: Summary) -> str:
             f"{together['untried']} of the {together['attacked']} examples went untried: "
             "no rewrite reached the model."
         )
+        if together["successes"]:
+            sentences.append(f"Of the others, {percent(rate_among_tried(summary))} were fooled.")
+    # Another attack's rewrites say nothing about how the model would meet this one's.
+    sentences += [
+        f"{name} left {row['untried']} of its {counted(row['attacked'], 'example')} untried."
+        for name, row in summary["attacks"].items()
+        if row["untried"] > max(together["untried"], row["attacked"] / 2)
+    ]
     if together["untried_unknown"]:
         sentences.append(
             f"For {counted(together['untried_unknown'], 'failure')}, release "
@@ -67,6 +75,8 @@ def headline(summary: Summary) -> str:
         )
     if summary["inconsistent_victim"]:
         sentences.append("The model is inconsistent, so these figures are unreliable.")
+    elif summary["unconfirmed"]:
+        sentences.append("The successes are unconfirmed, so these figures are unreliable.")
     return " ".join(sentences)
 
 

@@ -76,6 +76,7 @@ class RunDescription(_Stored):
     rows_left_out: list[str] = []
     # Rows that repeat an earlier row's text, and so were not sampled.
     duplicates: int = 0
+    mostly_not_english: bool = False
     # Sentences for the top of the report.
     warnings: list[str] = []
     # By attack: why it could not start.

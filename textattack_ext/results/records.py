@@ -28,6 +28,8 @@ class Record:
     untried: bool | None = False
     adversarial: StoredText | None = None
     victim_queries: int
+    # How often a success was confirmed by asking again. None for a victim known to be consistent.
+    repeats: int | None = None
     seconds: float = 0.0
     reason: str | None = None
     notes: list[str] = field(default_factory=list)
@@ -79,6 +81,11 @@ def is_right(probabilities: Sequence[float], label: int, answers: Answers) -> bo
     if answers == "tags":
         return bool(probabilities[label] > 0.5)
     return predicted_class(probabilities) == label
+
+
+def repeats_needed(answers: Answers | None) -> int:
+    """Equal answers that rule out chance. A random label comes back every other time."""
+    return 5 if answers == "labels" else 1
 
 
 def fields_of(text: StoredText) -> dict[str, str]:

@@ -12,7 +12,7 @@ from textattack_ext.results.grades import Grades
 from textattack_ext.results.judgement import Judgement
 from textattack_ext.results.manifest import FORMAT_VERSION, Manifest, RunDescription, this_release
 from textattack_ext.results.patterns import repeated_changes
-from textattack_ext.results.records import Record
+from textattack_ext.results.records import Record, repeats_needed
 
 BLIND_READING = ASSETS / "blind_reading.json"
 # A `RunSummary` as plain JSON values.
@@ -25,6 +25,8 @@ class RunSummary(RunDescription):
     finished: bool
     # Rows that ended in an error.
     errors: int
+    # Whether the budget left too few repeats to tell the successes from a random victim's.
+    unconfirmed: bool
     clean_accuracy: figures.Proportion
     attacks: dict[str, figures.AttackFigures]
     all_attacks: figures.Figures
@@ -76,6 +78,7 @@ def summarise(
             return grade == "V"
         return bool(no_rate or judgement.keeps_label(record, record.adversarial or ""))
 
+    repeats = [record.repeats for record in records if record.repeats is not None]
     verdicts = manifest.clean_verdicts()
     return RunSummary.model_validate(
         manifest.model_dump(exclude={*Manifest.model_fields} - {*RunDescription.model_fields})
@@ -84,6 +87,7 @@ def summarise(
             "examples": len(manifest.clean),
             "finished": all(len(rows[name]) == len(manifest.clean) for name in started),
             "errors": sum(record.outcome == "error" for record in records),
+            "unconfirmed": bool(repeats) and sum(repeats) < repeats_needed(manifest.answers),
             "clean_accuracy": statistics.proportion(sum(verdicts), len(verdicts)),
             "attacks": {
                 name: figures_of([name])
@@ -126,6 +130,13 @@ def headline_rate(summary: Summary) -> float | None:
     return summary["all_attacks"]["success_rate"]
 
 
+def rate_among_tried(summary: Summary) -> float | None:
+    """The headline rate without the untried examples, which can only lower it."""
+    together = summary["all_attacks"]
+    tried = together["attacked"] - together["untried"]
+    return together["successes"] / tried if tried else None
+
+
 def problems(summary: Summary) -> list[str]:
     """Why the run's figures cannot be relied on; empty if they can."""
     found = [f"{name} could not start: {why}" for name, why in summary["not_started"].items()]
@@ -143,6 +154,13 @@ def problems(summary: Summary) -> list[str]:
             "The victim is inconsistent: it gave the same text different answers. "
             "Switch off its dropout or sampling, and run again into a new folder."
         )
+    if summary["unconfirmed"]:
+        found.append(
+            "The budget left too few queries to send the successes again, so the victim may be "
+            "answering at random. Raise --query-budget."
+        )
+    if summary["mostly_not_english"]:
+        found.append("Most of the sample seems not to be English, which the attacks need.")
     if together["attacked"] and together["untried"] == together["attacked"]:
         found.append(
             "Every attacked example is untried: no rewrite reached the victim. Each row gives "

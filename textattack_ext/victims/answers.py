@@ -1,5 +1,6 @@
 """Whatever a model returns, as probabilities."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -23,9 +24,9 @@ REGRESSION = (
     "A regression model has no label to change. Wrap it in a function that applies your threshold, "
     "such as `lambda texts: ['high' if s > 3 else 'low' for s in model(texts)]`."
 )
+SIGMOID = "Tags lie between 0 and 1, so apply a sigmoid to a multi-label model's logits."
 # Probabilities rounded to two places can miss a sum of 1 by this much a class.
 _ROUNDING = 0.0051
-# A logit lies well on both sides of 0. A rating only strays a little past the end of its scale.
 _SHORTER_SIDE = 0.1
 
 
@@ -103,10 +104,11 @@ class AnswerReader:
         if self.kind == "logits":
             scores = expit(scores) if scores.shape[1] == 1 else softmax(scores, axis=1)
         elif not _in_range(scores) or (self.kind == "probabilities" and not _sum_to_one(scores)):
+            fix = "Say what they are with --answers logits or --answers tags."
             raise VictimError(
                 f"The victim's answers are read as {self.kind}, but it gave "
-                f"{scores[_oddest_row(scores)].round(3).tolist()}. Say what they are with "
-                "--answers logits or --answers tags. Tags must lie between 0 and 1."
+                f"{scores[_oddest_row(scores)].round(3).tolist()}. "
+                f"{SIGMOID if self.kind == 'tags' else fix}"
             )
         scores = np.hstack([1 - scores, scores]) if scores.shape[1] == 1 else scores
         self.width = self.width or scores.shape[1]
@@ -116,15 +118,17 @@ class AnswerReader:
 
     def infer_kind(self, answers: Sequence[Answer]) -> Answers:
         """Raises where the answers can be read in two ways."""
-        labels = [bare_label(answer) for answer in answers]
-        if any(isinstance(answer, str) for answer in answers):
+        # A stray answer, such as a service's error message, fails alone when it is read.
+        ((usual, _),) = Counter(map(_shape, answers)).most_common(1)
+        if usual is str:
             return "labels"
+        answers = [answer for answer in answers if _shape(answer) == usual]
+        labels = [bare_label(answer) for answer in answers]
         if None not in labels:
             unknown = {n for n in labels if class_index(n, self.classes or ()) is None}
             if unknown <= {"-1", "0", "1"}:
                 return "labels"
         scores = self._table(answers)
-        low, high = scores.min(), scores.max()
         if _in_range(scores):
             if _sum_to_one(scores):
                 return "probabilities"
@@ -133,9 +137,9 @@ class AnswerReader:
                 "do not add up to 1. Pass --answers tags if each is the probability of an "
                 "independent tag (a multi-label model), or --answers logits."
             )
-        if scores.shape[1] > 1 or min(-low, high) > _SHORTER_SIDE * max(-low, high):
+        if scores.shape[1] > 1 or on_both_sides(scores):
             return "logits"
-        raise single_number_error(high if high > 1 else low)
+        raise single_number_error(scores.max() if scores.max() > 1 else scores.min())
 
     def _one_hot(self, answer: Answer) -> list[float]:
         if (label := bare_label(answer)) is not None:
@@ -168,6 +172,11 @@ class AnswerReader:
                 f"{', '.join(self.classes)}. List the victim's classes in order with --classes, "
                 "and match the data's labels to them with --label-map."
             )
+        if self.kind == "tags" and len(scores) < len(self.classes) and min(scores.values()) > 0.5:
+            raise VictimError(
+                f"The victim answered only {', '.join(answer)}, so other tags may be on too. "
+                "Return every tag's probability; a transformers pipeline does with top_k=None."
+            )
         # Some services give only the likeliest classes; the others share what those leave.
         rest = max(0.0, 1 - sum(scores.values())) / max(1, len(self.classes) - len(scores))
         rest = 0.0 if self.kind == "tags" else rest
@@ -181,6 +190,16 @@ def single_number_error(number: float | None) -> VictimError:
         f"{REGRESSION} If the number is a logit, pass --answers logits; if it is a label, list "
         "the labels with --classes."
     )
+
+
+def on_both_sides(numbers: np.ndarray) -> bool:
+    """A logit lies well on both sides of 0. A rating only strays a little past its scale."""
+    below, above = -numbers.min(), numbers.max()
+    return bool(min(below, above) > _SHORTER_SIDE * max(below, above))
+
+
+def _shape(answer: Answer) -> int | type:
+    return len(answer) if isinstance(answer, list) else type(answer)
 
 
 def _in_range(scores: np.ndarray) -> bool:

@@ -57,7 +57,7 @@ def load(
     # A `components.Victim`, whose options carry over.
     loaded = LoadedModel(inner.source, name)
     loaded.configure(answers=inner.reader.kind, timeout=inner.timeout)
-    loaded.own_classes = found.classes
+    loaded.own_classes, loaded.may_be_regression = found.classes, inner.may_be_regression
     return loaded
 
 

@@ -19,7 +19,14 @@ from textattack_ext.models.runtime.devices import place
 from textattack_ext.models.runtime.scheduler import run_on_main_thread
 from textattack_ext.options import as_seconds
 from textattack_ext.results.records import Answers
-from textattack_ext.victims.answers import CONTRACT, REGRESSION, Answer, AnswerReader, parse
+from textattack_ext.victims.answers import (
+    CONTRACT,
+    REGRESSION,
+    SIGMOID,
+    Answer,
+    AnswerReader,
+    parse,
+)
 from textattack_ext.victims.fitted import FittedOnFile
 
 # After so many calls in a row have run out of time, nobody would wait for the rest of the run.
@@ -70,12 +77,17 @@ class LoadedModel:
 
         problem = self.classifier and self.classifier.problem
         # A user's own wrapper round a regression model may well apply a threshold.
-        if problem == "regression" and (self._is_built_in or _is_pipeline(source)):
+        if problem == "regression" and self._gives_probabilities:
             raise InputError(f"{self.name or 'The victim'} is a regression model. {REGRESSION}")
-        if problem == "multi_label":
+        if problem == "multi_label" or _fitted_on_tags(source):
             self.reader.kind = "tags"
         elif self._is_built_in:
             self.reader.kind = "probabilities"
+        # Older configs do not say whether a single output is a logit. --answers settles it.
+        config = self.classifier.model.config if self.classifier else None
+        self.may_be_regression = bool(
+            config and self._gives_probabilities and config.num_labels == 1
+        ) and not getattr(config, "problem_type", None)
 
     def configure(self, *, answers: Any = None, timeout: float | None = None) -> None:
         """Apply the user's options. None leaves one as it is."""
@@ -84,18 +96,30 @@ class LoadedModel:
         if answers is None:
             return
         require_choice("answers", answers, get_args(Answers))
+        self.may_be_regression = False
+        if answers == "logits":
+            multi_label = self.classifier and self.classifier.problem == "multi_label"
+            if self._gives_probabilities:
+                answers = "tags" if multi_label else "probabilities"
+            elif multi_label:
+                raise InputError(f"The victim's config says that it is multi-label. {SIGMOID}")
         if isinstance(self._function, Classifier):
             # It converts the network's logits itself.
             self._function = copy.copy(self._function)
             self._function.problem = "multi_label" if answers == "tags" else "single_label"
-        self.reader.kind = "probabilities" if answers == "logits" and self._is_built_in else answers
+        self.reader.kind = answers
 
     @property
     def deterministic(self) -> bool:
         """Whether it is known to give one text the same answer each time."""
-        if self._is_built_in or _is_pipeline(self.source):
+        if self._gives_probabilities:
             return not getattr(self.network, "training", False)
         return self._function == self._ask_scikit_learn
+
+    @property
+    def _gives_probabilities(self) -> bool:
+        """Whether the network's logits have been converted before they arrive here."""
+        return self._is_built_in or _is_pipeline(self.source)
 
     @property
     def _is_built_in(self) -> bool:
@@ -154,6 +178,12 @@ class LoadedModel:
 def _is_pipeline(source: Any) -> bool:
     # By name, since importing transformers' pipelines takes seconds.
     return type(source).__name__ == "TextClassificationPipeline"
+
+
+def _fitted_on_tags(model: Any) -> bool:
+    """Whether scikit-learn's one-vs-rest classifier, alone or in a pipeline, is multi-label."""
+    model = getattr(model, "best_estimator_", model)
+    return getattr(getattr(model, "_final_estimator", model), "multilabel_", None) is True
 
 
 def _own_classes(model: Any) -> tuple[str, ...] | None:

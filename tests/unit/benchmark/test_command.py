@@ -120,3 +120,12 @@ def test_a_runs_reading_options_reach_every_file(arguments, command, rows, tmp_p
     assert {value is None for record in records for value in record.transfer.values()} == {False}
     assert folder.judgement().clean_accuracy(records)["rate"] == 1
     assert any(record.surrogates for record in records)
+
+
+def test_untried_rows_do_not_bring_a_model_under_the_limit(
+    arguments, command, write_data, tmp_path, capsys
+):
+    data = write_data([("The film is good.", 1), ("1/10", 0), ("2/10", 0)])
+    arguments += ["--data", data, "--out", tmp_path / "out", "--fail-above"]
+    assert [command(*arguments, limit) for limit in (0.3, 0.5, 1)] == [3, 1, 0]
+    assert "100.0% of the others were fooled" in capsys.readouterr().err

@@ -1,11 +1,12 @@
 import json
 import re
+import zipfile
 
 import datasets
 import pytest
 from fakes.victims import CLASSES, WordWeights
 
-from textattack_ext.benchmark.language import language_warnings
+from textattack_ext.benchmark.language import check_language
 from textattack_ext.data import examples, read_examples, tables
 from textattack_ext.errors import InputError
 from textattack_ext.results.summary import problems
@@ -136,9 +137,36 @@ def test_the_sample_follows_the_direction(run, rows, write_data, direction):
     ],
 )
 def test_text_that_is_not_english_is_named(text, named):
-    assert bool(language_warnings([text, "The film is good."])) == named
+    warnings, concerns_most = check_language([text, "The film is good."])
+    assert (bool(warnings), concerns_most) == (named, False)
 
 
 def test_the_language_warning_reaches_the_summary(run, write_data):
     done = run(MODEL, write_data([("Фильм очень хороший.", 0)]))
     assert "not to be English" in done.summary["warnings"][0]
+    assert "not to be English" in problems(done.summary)[0]
+
+
+def test_a_direction_by_number_is_refused_where_the_file_counts_otherwise(run, rows, write_data):
+    data = write_data([(text, label + 1) for text, label in rows])
+    with pytest.raises(InputError, match="label for negative, but the victim's index of positive"):
+        run(named, data, source_class=1)
+    assert run(named, data, source_class="negative", query_budget=1).column("label") == [0] * 4
+
+
+def test_a_text_under_two_tags_is_found_under_either(run, write_data):
+    data = write_data([("It is bad.", "threat"), ("It is bad.", "rude")])
+    options = {"answers": "tags", "source_class": "rude", "query_budget": 1}
+    done = run(lambda texts: [{"rude": 0.9, "threat": 0.8}] * len(texts), data, **options)
+    assert done.column("file_label") == ["rude"]
+
+
+def test_a_file_of_one_class_names_the_option(run, write_data):
+    with pytest.raises(InputError, match="--classes"):
+        run(lambda texts: ["spam"] * len(texts), write_data([("Win now.", "spam")]))
+
+
+def test_a_zip_archive_may_hold_one_table_without_an_extension(write_data, tmp_path):
+    with zipfile.ZipFile(tmp_path / "data.zip", "w") as archive:
+        archive.write(write_data(), "data")  # as pandas names it
+    assert read_examples(tmp_path / "data.zip") == read_examples(write_data())

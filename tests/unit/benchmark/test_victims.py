@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.results.summary import problems
+from textattack_ext.victims.answers import log_odds
 
 MODEL = WordWeights({"good": 2})
 
@@ -53,11 +54,38 @@ def test_ratings_are_blamed_on_the_model_and_not_on_the_labels(run, rows, write_
         run(lambda texts: [3.7] * len(texts), data)
 
 
-def test_one_output_that_never_changes_sign_is_not_taken_for_a_logit(run, make_bert, tokenizer):
+@pytest.mark.parametrize("source", [None, 1])
+def test_one_output_of_one_sign_is_not_taken_for_a_logit(run, make_bert, tokenizer, source):
     network = make_bert(num_labels=1)
     network.classifier.bias.data += 20
     with pytest.raises(InputError, match="regression model"):
-        run(Classifier(network, tokenizer), num_examples=-1)
+        run(Classifier(network, tokenizer), source_class=source)
+    assert run(Classifier(network, tokenizer), answers="logits", query_budget=1).rows
+
+
+def test_one_output_of_both_signs_is_a_logit(run, rows, make_bert, tokenizer):
+    victim = Classifier(make_bert(num_labels=1), tokenizer)
+    logits = log_odds(victim([text for text, _ in rows])[:, 1])
+    victim.model.classifier.bias.data -= logits.mean()
+    done = run(victim, num_examples=-1, query_budget=1, label_map="0=0,1=1")
+    assert set(done.column("outcome")) == {"skipped", "budget_spent"}
+
+
+@pytest.mark.parametrize(("budget", "repeats"), [(4, 0), (5, 1)])
+def test_successes_that_were_never_repeated_are_a_problem(run, write_data, budget, repeats):
+    done = run(MODEL, write_data([("The film is good.", 1)]), query_budget=budget)
+    assert (done.column("outcome"), done.column("repeats")) == (["success"], [repeats])
+    assert done.summary["unconfirmed"] == bool(problems(done.summary)) == (not repeats)
+
+
+@pytest.mark.parametrize(("flips", "outcome"), [(2, "error"), (6, "success")])
+def test_a_bare_label_must_come_back_five_times(run, write_data, flips, outcome):
+    labels = iter([1] + [0] * flips)
+    data = write_data([("The film is good.", 1)])
+    options = {"attacks": "rl-paraphrase^feedback=False", "classes": "a,b"}
+    done = run(lambda texts: [next(labels, 1) for _ in texts], data, **options)
+    assert done.column("outcome") == [outcome]
+    assert bool(problems(done.summary)) == (outcome == "error")
 
 
 def test_a_saved_pipeline_with_string_classes(run, rows, write_data, tmp_path):

@@ -125,3 +125,8 @@ def test_our_own_reading_is_shown_only_for_what_it_measured(shown, tmp_path, mon
     shown(records, *words)
     for other in ({"constraints": "paper"}, {"written_in_format": 3}):
         assert wording.about_validity(shown(records, **other)) == []
+
+
+def test_an_attack_that_tried_little_is_named_although_another_tried_all(shown):
+    summary = shown(rows("a", "FFF") + rows("b", "UUF"), "b left 2 of its 3 examples untried")
+    assert "a left" not in wording.headline(summary)

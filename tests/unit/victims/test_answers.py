@@ -86,3 +86,16 @@ def test_the_kind_is_decided_once(first, later):
     reader(parse([first], 1))
     with pytest.raises(VictimError, match=r"are read as .*--answers"):
         reader(parse([later], 1))
+
+
+@pytest.mark.parametrize("stray", ["busy", [0.2, 0.3, 0.5]])
+def test_a_stray_answer_does_not_decide_the_kind(stray):
+    assert AnswerReader(CLASSES).infer_kind([stray, *SCORES]) == "probabilities"
+
+
+@pytest.mark.parametrize(
+    ("answer", "advice"), [({"label": "positive", "score": 0.9}, "every tag"), ([3, -2], "sigmoid")]
+)
+def test_tags_that_may_hide_one_that_is_on_are_refused(answer, advice):
+    with pytest.raises(VictimError, match=advice):
+        read([answer] * 2, kind="tags")

@@ -16,6 +16,7 @@ from textattack_ext.components import SurrogateEnsembleGoal, VictimGoal
 from textattack_ext.components.attack import INCONSISTENT, UNREPEATED
 from textattack_ext.components.queries import true_class_log_odds
 from textattack_ext.errors import InputError
+from textattack_ext.models.classifier import Classifier
 from textattack_ext.recipes import SharedTextFooler
 
 TEXT = "The film is good."
@@ -144,3 +145,10 @@ def test_a_label_map_gives_the_right_class_names(synonyms):
         (result,) = Attacker(attack, data, args).attack_dataset()
         assert attack.goal_function.classes == ("contradiction", "entailment", "neutral")
         assert result.outcome == "success"
+
+
+def test_a_single_unmarked_output_needs_the_option(attack, make_bert, tokenizer):
+    victim = Classifier(make_bert(num_labels=1), tokenizer)
+    with pytest.raises(InputError, match=r"regression model.*\^answers="):
+        attack(victim)
+    assert attack(victim, budget=1, answers="logits").num_queries == 1

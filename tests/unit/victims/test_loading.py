@@ -9,7 +9,9 @@ import torch
 import transformers
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 from textattack.models.wrappers import HuggingFaceModelWrapper
 
 from textattack_ext.components import Victim
@@ -54,6 +56,23 @@ def test_tags_come_from_the_config_or_the_option(make_bert, tokenizer, wrap, pro
     expected = logits_of(model, tokenizer, TEXTS).sigmoid().numpy()
     assert victim(TEXTS) == pytest.approx(expected, abs=1e-5)
     assert victim.reader.kind == "tags"
+
+
+@pytest.mark.parametrize(
+    "config", [{"num_labels": 1}, {"problem_type": "multi_label_classification"}]
+)
+def test_logits_are_converted_once_and_as_the_config_says(make_bert, tokenizer, wrap, config):
+    victim = load(wrap(model := make_bert(**config)), "--victim")
+    assert victim.may_be_regression == ("num_labels" in config)
+    victim.configure(answers="logits")
+    expected = logits_of(model, tokenizer, TEXTS).sigmoid().numpy()
+    assert victim(TEXTS)[:, -1] == pytest.approx(expected[:, -1], abs=1e-5)
+
+
+def test_a_pipeline_fitted_on_tags_is_read_as_tags():
+    tags = np.array([[1, 1, 0], [0, 0, 1]])
+    pipeline = make_pipeline(CountVectorizer(), OneVsRestClassifier(LinearSVC())).fit(TEXTS, tags)
+    assert np.array_equal(load(pipeline, "--victim")(TEXTS) > 0.5, tags)
 
 
 def test_a_regression_model_is_refused_with_the_way_to_wrap_it(make_bert, wrap):
