@@ -158,8 +158,8 @@ def attacking(paraphraser: Paraphraser, gates: Gates, victim: Classifier) -> lis
                 victim([rewrite])
 
     def run(at_once: int) -> None:
-        lanes = [gates.with_own_cache() for _ in range(at_once)]
-        list(in_flight(attack, real_sizes.sentences(SENTENCES), lanes))
+        runners = [gates.with_own_cache() for _ in range(at_once)]
+        list(in_flight(attack, real_sizes.sentences(SENTENCES), runners))
 
     return compare(
         f"Beams, gates and victim, {SENTENCES} sentences",
@@ -170,12 +170,12 @@ def attacking(paraphraser: Paraphraser, gates: Gates, victim: Classifier) -> lis
 
 def training(start: str, gates: Gates, preset: str) -> list[str]:
     def updates(settings: TrainSettings) -> Work:
-        team = ProcessGroup()
-        team.replica = Replica(policy := Policy(settings), gates)
+        group = ProcessGroup()
+        group.replica = Replica(policy := Policy(settings), gates)
         tokens = policy.paraphraser.tokenizer(real_sizes.sentences(settings.batch_size)).input_ids
         episodes = [Episode(t, [t] * settings.samples, [1.0] * settings.samples, 0) for t in tokens]
         loss_of = partial(reinforce_loss, settings=settings)
-        return lambda: [team.update(episodes, loss_of, settings.learning_rate) for _ in range(5)]
+        return lambda: [group.update(episodes, loss_of, settings.learning_rate) for _ in range(5)]
 
     before, after = (
         (precision, updates(train_settings(preset, policy=start, precision=precision)))

@@ -91,7 +91,7 @@ def _estimators() -> list[str]:
         success = share(after["successes"], after["examples"])
         cells.append([name, f"{rewards[name].mean():.2f}", gap, entropy, success])
     start = ["None: the warm start", "", "", "", share(before["successes"], before["examples"])]
-    header = ["Estimator", "Reward a sample", f"Against {first}", "Entropy", "Validation success"]
+    header = ["Estimator", "Mean reward", f"Against {first}", "Entropy", "Validation success"]
     return table(header, [start, *cells])
 
 

@@ -42,7 +42,7 @@ class GateSettings:
     # Hold a candidate to its original's own score where the original is unacceptable.
     relative_acceptability: bool = True
     meaning_model: str = BUNDLED
-    min_meaning: float = 0.6
+    min_meaning: float = 0.45
 
     def __post_init__(self) -> None:
         require_count("max_length_difference", self.max_length_difference, minimum=0)

@@ -20,7 +20,10 @@ from textattack_ext.report.terminal import print_summary
 
 MODEL = WordWeights({"good": 2})
 VICTIM = """
-import os, pathlib
+import os, pathlib, signal
+
+# A test runner in the background hands on an ignored SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def predict(texts):
     # Kills its own process once, in the middle of the fourth example.
@@ -49,14 +52,15 @@ def comparable(folder):
     return [row | {"seconds": 0, "gates": list(row["gates"])} for row in rows]
 
 
-def test_a_killed_run_resumes_to_the_same_results(arguments, command, tmp_path):
+@pytest.mark.parametrize(("stop", "code"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+def test_a_killed_run_resumes_to_the_same_results(arguments, command, tmp_path, stop, code):
     out = tmp_path / "out"
     assert command(*arguments, "--out", tmp_path / "unbroken") == 0
-    (tmp_path / "signal").write_text(str(int(signal.SIGKILL)))
+    (tmp_path / "signal").write_text(str(int(stop)))
     killed = subprocess.run(
         [sys.executable, "-m", "textattack_ext", *arguments, "--out", out], capture_output=True
     )
-    assert killed.returncode == -9, killed.stderr
+    assert killed.returncode == code, killed.stderr
     finished = (out / "results.jsonl").read_text()
     assert finished.count("\n") == 3
     (out / "results.jsonl").write_text(finished + '{"attack": "shared-iga", "exam')

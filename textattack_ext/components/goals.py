@@ -163,10 +163,6 @@ class VictimGoal(UntargetedClassification):
         gained = probabilities[..., self._target]
         return np.minimum(lost, gained) if self.model.loaded.reader.kind == "tags" else gained
 
-    def margin(self, probabilities: np.ndarray) -> np.ndarray:
-        """For each row, the log-odds that the goal is not reached."""
-        return -log_odds(self.progress(np.asarray(probabilities)))
-
     def clear_cache(self) -> None:
         self.model.counter = None
         self.counter.answers.clear()

@@ -16,7 +16,8 @@ def proposals(slots: Sequence[Slot], language_model: MaskedLM) -> list[dict[str,
     predictions = language_model.predictions(slots, word_in_sight=True)
     found = []
     for slot, prediction in zip(slots, predictions, strict=True):
-        word, sources = slot.word.lower(), {}
+        word = slot.word.lower()
+        sources: dict[str, str] = {}
         relatives = sorted(wordnet.relatives(word), key=lambda relative: -relative.closeness)
         related = list(dict.fromkeys(relative.word for relative in relatives))
         offers = {

@@ -6,6 +6,7 @@ old ones and attend to the sentence and to each other, but not to any other edit
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -34,14 +35,16 @@ def rows_of(
     tokenizer: Any, sentences: Iterable[tuple[str, Sequence[tuple[int, int, str]]]]
 ) -> Iterator[Row]:
     """Each edit replaces a range of its sentence's characters. Edits keep their order."""
+    # A literal `<mask>` in a user's text is text.
+    tokenize = partial(tokenizer, split_special_tokens=True, verbose=False)
     row = Row()
     for sentence, edits in sentences:
         # The space makes a first word take the same token as any other.
         text = f" {sentence}"
-        encoded = tokenizer(text, return_offsets_mapping=True, verbose=False)
+        encoded = tokenize(text, return_offsets_mapping=True)
         starts, ends = np.array(encoded["offset_mapping"][1:-1]).T - 1
         spelled = [" " * text[start].isspace() + new for start, _, new in edits]
-        new_ids = tokenizer(spelled, add_special_tokens=False, verbose=False)["input_ids"]
+        new_ids = tokenize(spelled, add_special_tokens=False)["input_ids"]
         origin = None
         for (start, end, _), ids in zip(edits, new_ids, strict=True):
             if len(row.tokens) >= (_ROW_TOKENS if origin is None else 2 * _ROW_TOKENS):
@@ -84,7 +87,9 @@ class EditHead(nn.Module):
             0, edit[:, None].expand(-1, _WIDTH), tokens[token], "amax", include_self=False
         )
         old, new = (marks / marks.sum(dim=1, keepdim=True).clamp(min=1) for marks in (old, new))
-        cosines = torch.cosine_similarity(*(torch.tensordot(m, states, 1) for m in (old, new)), 2)
+        cosines = torch.cosine_similarity(
+            torch.tensordot(old, states, 1), torch.tensordot(new, states, 1), dim=2
+        )
         before, after = old @ tokens, new @ tokens
         compared = torch.cat([before, after, before * after, (before - after).abs(), strongest], 1)
         lexical = torch.cat([4 * cosines - 2, features], dim=1)

@@ -65,8 +65,8 @@ def holes(
         if probability >= _LEAST_PROBABILITY
     ]
     passed = rng.sample(passed, min(len(passed), _SHOWN_TO_VICTIM))
-    support = victim([corpus.applied(sentence, [edit]) for edit in passed])[:, label]
-    return sorted(passed[index] for index in np.argsort(support)[:_KEPT])
+    true_class = victim([corpus.applied(sentence, [edit]) for edit in passed])[:, label]
+    return sorted(passed[index] for index in np.argsort(true_class)[:_KEPT])
 
 
 def write_holes(grader: EditGrader, victim: str, sentences: str, table: str, out: str) -> None:

@@ -11,7 +11,7 @@ from textattack_ext.validity import Gates
 from weights.meaning import corpus
 from weights.meaning.train import forget_alternatives
 
-_MEANING_FLOORS = (0.4, 0.5, 0.55, 0.6, 0.65, 0.7)
+_MEANING_FLOORS = (0.4, 0.45, 0.5, 0.55, 0.6, 0.7)
 _SIMILARITY_FLOORS = (0.8, 0.7, 0.6, 0.5, 0.4, 0.0)
 
 
@@ -41,4 +41,5 @@ def describe(rows: pd.DataFrame) -> None:
 
 
 if __name__ == "__main__":
+    pd.set_option("display.width", 100, "display.max_columns", None)
     describe(gated())

@@ -19,7 +19,6 @@ from textattack_ext.models.edit_network import EditNetwork
 from textattack_ext.models.encoder import load_encoder
 from textattack_ext.models.runtime.loading import MANIFEST, MANIFEST_VERSION
 from textattack_ext.validity.meaning import restructured
-from textattack_ext.validity.meaning.edits import changes
 from textattack_ext.validity.meaning.gate import ENCODER, MeaningScorer
 from textattack_ext.validity.meaning.grader import HEAD_FILE, EditGrader
 from weights.meaning import corpus, train_edits
@@ -62,10 +61,10 @@ def fit_whole(scorer: MeaningScorer, out: Path) -> None:
         (row["original"], row["rewrite"]): row["grade"] for row in corpus.read("rewrites.jsonl")
     }
     forget_alternatives({original for original, _ in grades})
-    edits = {pair: changes(*pair) for pair in grades}
-    edits = {p: found for p, found in edits.items() if restructured.is_restructured(p, found)}
-    valid = [grades[pair] == "V" for pair in edits]
-    fitted = LogisticRegression(C=10, max_iter=1000).fit(scorer.features(edits), valid)
+    whole = list(filter(restructured.is_restructured, scorer.graded(list(grades))))
+    features = restructured.whole_features(whole, scorer.inference, scorer.encoder)
+    valid = [grades[rewrite.original, rewrite.text] == "V" for rewrite in whole]
+    fitted = LogisticRegression(C=10, max_iter=2000).fit(features, valid)
     weights = [round(float(w), 4) for w in (*fitted.intercept_, *fitted.coef_[0])]
     manifest = {"format_version": MANIFEST_VERSION, "whole_weights": weights}
     (out / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")

@@ -46,6 +46,12 @@ def test_a_rewrite_is_read_as_edits_with_old_and_new_wording(original, rewrite, 
         ("Sales rose from 5 to 9.", "Sales rose from 9 to 5.", "number"),
         ("The margin was -2.5.", "The margin was 2.5.", "number"),
         ("It lasts three hours.", "It lasts four hours.", "number"),
+        ("It takes three to five days.", "It takes five to three days.", "number"),
+        ("It cost $5 million.", "It cost $5 billion.", "number"),
+        ("It cost $5.", "It cost €5.", "number"),
+        ("We flew with KLM today.", "We flew with SAS today.", "name"),
+        ("I never liked the film.", "I liked the movie.", "negation"),
+        ("An awful film.", "A awful film.", "article"),
         ("It lasts three hours.", "It lasts 3 hours.", None),
         ("It lasts two hours.", "It lasts a couple of hours.", None),
         ("We flew from Paris today.", "We flew from London today.", "name"),
@@ -116,7 +122,8 @@ class ByNewWord:
         self.chances = chances
 
     def __call__(self, edits):
-        return np.array([[self.chances.get(edit.text, 0.01)] for _, edit in edits]).reshape(-1, 1)
+        valid = np.array([self.chances.get(edit.text, 0.01) for _, edit in edits])
+        return np.column_stack([valid, *[(1 - valid) / 3] * 3])
 
     def can_read(self, text):
         return 0 < len(text) < 60
@@ -135,12 +142,15 @@ class Entails:
 
 def test_the_score_of_several_edits_a_restructured_sentence_and_a_broken_rule():
     # The regression reads only the weaker direction of entailment.
-    weights = np.eye(10)[3]
-    scorer = MeaningScorer(ByNewWord(movie=0.9, fine=0.4, six=1.0), Entails(), vectors, weights)
+    weights = np.eye(15)[3]
+    scorer = MeaningScorer(
+        ByNewWord(movie=0.9, nice=0.9, fine=0.4, six=1.0), Entails(), vectors, weights
+    )
     original = "the film is good and we saw it ten times"
     expected = {
         "the movie is good and we saw it ten times": 0.9,
-        "the movie is fine and we saw it ten times": 0.36 ** (1 / 2**0.5),
+        "the movie is fine and we saw it ten times": 0.4,
+        "the movie is nice and we saw it ten times": 0.81 ** (1 / 2**0.5),
         "the film is good and we saw it six times": 0,
         "thе fіlm is good and we saw it ten times": 1,
         "we saw it ten times and the film is good": 0.9,
@@ -152,7 +162,7 @@ def test_the_score_of_several_edits_a_restructured_sentence_and_a_broken_rule():
 
 
 def test_the_gate_passes_from_its_floor_on(make_grader):
-    scorer = MeaningScorer(make_grader(), Entails(), vectors, np.zeros(10))
+    scorer = MeaningScorer(make_grader(), Entails(), vectors, np.zeros(15))
     pairs = [("the film is good", "the film is fine")]
     (score,) = scorer(pairs)
     assert [MeaningGate(scorer, floor)(pairs)[1][0] for floor in (score, score + 1e-6)] == [1, 0]

@@ -3,7 +3,6 @@
 import itertools
 import math
 
-import numpy as np
 import pytest
 from fakes.victims import CLASSES, CountingVictim, WordWeights
 from textattack import Attack, AttackArgs, Attacker
@@ -72,7 +71,6 @@ def test_searches_and_surrogates_follow_the_direction():
     goal.direct(None, "sad")
     result, _ = goal.init_attack_example(AttackedText(TEXT), 2)
     assert true_class_log_odds(result) == pytest.approx(math.log(9))
-    assert goal.margin(np.array([[0.5, 0.2, 0.3]])) == pytest.approx([0])
     (vote,) = goal.vote([TEXT])
     assert (vote.fooled, vote.log_odds) == (0, pytest.approx([math.log(3)]))
 

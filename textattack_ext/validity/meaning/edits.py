@@ -1,6 +1,9 @@
 """A rewritten sentence as the edits that a reader would see in it."""
 
 from difflib import SequenceMatcher
+from typing import NamedTuple
+
+import numpy as np
 
 from textattack_ext.text.edits import Edit
 from textattack_ext.text.words import TOKEN, WORD
@@ -9,12 +12,26 @@ from textattack_ext.text.words import TOKEN, WORD
 _WORDS_BETWEEN = 2
 
 
+class GradedRewrite(NamedTuple):
+    original: str
+    text: str
+    edits: list[Edit]
+    # By edit, the probability of each grade. Valid comes first.
+    grades: np.ndarray
+
+    @property
+    def score(self) -> float:
+        """No better than the worst edit. A plain product would punish many sound edits too hard."""
+        valid = self.grades[:, 0]
+        return float(min(*valid, valid.prod() ** len(valid) ** -0.5)) if self.edits else 1.0
+
+
 def changes(original: str, rewrite: str, *, as_one: bool = False) -> list[Edit]:
     """Letter case, spacing and `a` for `an` are no change. Neither text may be blank."""
     old, new = list(TOKEN.finditer(original)), list(TOKEN.finditer(rewrite))
-    keys = ([_key(word[0]) for word in words] for words in (old, new))
+    before, after = ([_key(word[0]) for word in words] for words in (old, new))
     blocks: list[list[int]] = []
-    for tag, a, b, c, d in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
+    for tag, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         if tag == "equal":
             continue
         if blocks and (as_one or _one_phrase(blocks[-1], [a, b, c, d])):

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +10,15 @@ import torch
 from scipy.special import expit
 
 from textattack_ext.config import ASSETS, BUNDLED, GateSettings
-from textattack_ext.errors import InputError
+from textattack_ext.errors import InputError, first_line
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.encoder import shared_encoder
 from textattack_ext.models.runtime.devices import best_device
 from textattack_ext.models.runtime.loading import read_manifest
-from textattack_ext.text.edits import Edit
 from textattack_ext.text.spelling import LOOKALIKES
 from textattack_ext.validity.gate import Gate, Pair
 from textattack_ext.validity.meaning import restructured
-from textattack_ext.validity.meaning.edits import changes
+from textattack_ext.validity.meaning.edits import GradedRewrite, changes
 from textattack_ext.validity.meaning.grader import EditGrader
 from textattack_ext.validity.meaning.rules import broken_rule
 
@@ -43,33 +41,25 @@ class MeaningScorer(torch.nn.Module):
     def forward(self, pairs: Sequence[Pair]) -> np.ndarray:
         """From 0 to 1. A pair that breaks a rule, or is too long to be read, gets 0."""
         pairs = [(old.translate(_AS_READ), new.translate(_AS_READ)) for old, new in pairs]
-        edits = {
-            pair: changes(*pair)
-            for pair in pairs
+        readable = [
+            pair
+            for pair in dict.fromkeys(pairs)
             if all(map(self.grader.can_read, pair)) and not broken_rule(*pair)
-        }
-        scores = dict(zip(edits, self.edit_scores(edits), strict=True))
-        if whole := [p for p in edits if restructured.is_restructured(p, edits[p])]:
-            features = self.features({pair: edits[pair] for pair in whole})
+        ]
+        rewrites = self.graded(readable)
+        scores = {(r.original, r.text): r.score for r in rewrites}
+        if whole := list(filter(restructured.is_restructured, rewrites)):
+            features = restructured.whole_features(whole, self.inference, self.encoder)
             learned = expit(self.weights[0] + features @ self.weights[1:])
-            scores.update(zip(whole, learned * self.inference.reads_whole(whole), strict=True))
+            texts = [(r.original, r.text) for r in whole]
+            scores.update(zip(texts, learned * self.inference.reads_whole(texts), strict=True))
         return np.array([scores.get(pair, 0.0) for pair in pairs])
 
-    def edit_scores(self, edits: dict[Pair, list[Edit]]) -> np.ndarray:
-        """Between the product of the edits' chances, which punishes length, and their mean."""
-        flat = [(sentence, edit) for (sentence, _), found in edits.items() for edit in found]
-        valid = iter(self.grader(flat)[:, 0])
-        return np.array(
-            [
-                np.prod(list(islice(valid, len(found)))) ** (max(1, len(found)) ** -0.5)
-                for found in edits.values()
-            ]
-        )
-
-    def features(self, edits: dict[Pair, list[Edit]]) -> np.ndarray:
-        return restructured.whole_features(
-            list(edits), list(edits.values()), self.edit_scores(edits), self.inference, self.encoder
-        )
+    def graded(self, pairs: Sequence[Pair]) -> list[GradedRewrite]:
+        edits = [changes(*pair) for pair in pairs]
+        flat = [(pair[0], edit) for pair, found in zip(pairs, edits, strict=True) for edit in found]
+        grades = np.split(self.grader(flat), np.cumsum(list(map(len, edits)), dtype=int))
+        return [GradedRewrite(*pairs[at], edits[at], grades[at]) for at in range(len(pairs))]
 
 
 class MeaningGate(Gate):
@@ -95,9 +85,16 @@ class MeaningGate(Gate):
 def shared_scorer(name: str, _: torch.device) -> MeaningScorer:
     """One copy for the gate and for the searches that screen their edits with it."""
     folder = ASSETS / "meaning" if name == BUNDLED else Path(name).expanduser()
-    if "whole_weights" not in (manifest := read_manifest(str(folder))):
-        raise InputError(f"meaning_model: {name} is not the folder of a meaning gate.")
-    encoder = shared_encoder(ENCODER)
-    inference = Classifier.load(restructured.INFERENCE_MODEL, "constraints='paper'")
-    grader = EditGrader.load(folder, encoder)
-    return MeaningScorer(grader, inference, encoder, manifest["whole_weights"])
+    try:
+        weights = read_manifest(str(folder))["whole_weights"]
+        encoder = shared_encoder(ENCODER)
+        inference = Classifier.load(restructured.INFERENCE_MODEL)
+        return MeaningScorer(EditGrader.load(folder, encoder), inference, encoder, weights)
+    except KeyError:
+        raise InputError(f"meaning_model: {name} is not the folder of a meaning gate.") from None
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot load the meaning gate ({first_line(error.__cause__ or error)}). It needs its "
+            f"base model, {ENCODER} and {restructured.INFERENCE_MODEL}. "
+            "--constraints paper does without it, except in xai-greybox's default search."
+        ) from error

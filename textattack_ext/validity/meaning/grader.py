@@ -64,7 +64,7 @@ class EditGrader(torch.nn.Module):
         by_sentence = defaultdict(list)
         for index, ((sentence, _), _) in enumerate(described):
             by_sentence[sentence].append(index)
-        sentences = [(s, [described[i][0][1] for i in own]) for s, own in by_sentence.items()]
+        sentences = [(s, [described[i][0][1] for i in rows]) for s, rows in by_sentence.items()]
         waiting = [index for indices in by_sentence.values() for index in indices]
         grades = np.empty((len(described), len(GRADES)))
         for row in rows_of(self.tokenizer, sentences):

@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from textattack_ext.lexicon.phrases import NEGATIONS
+from textattack_ext.text.alignment import word_changes
 from textattack_ext.text.spelling import article_for
 from textattack_ext.text.words import WORD
 from textattack_ext.validity.meaning.edits import words_of
@@ -19,8 +20,9 @@ _SPELLED = dict(zip(
 ))
 _CONTRACTED = {"can't": "can not", "cannot": "can not", "won't": "will not", "shan't": "shall not"}
 # fmt: on
-_NUMBER = re.compile(rf"(?:(?<!\w)-)?\d+(?:[.,]\d+)*|\b(?:{'|'.join(_SPELLED)})\b", re.IGNORECASE)
-_INSIDE_A_SENTENCE = re.compile(r"(?<=[\w,;] )[A-Z][^\W\d_]+")
+_NUMBER = re.compile(rf"(?:(?<!\w)-)?\d+(?:[.,]\d+)*|\b(?:{'|'.join(_SPELLED)})\b")
+_UNIT = re.compile(r"[$€£¥]|\b(?:hundred|thousand|million|billion|trillion)")
+_INSIDE_A_SENTENCE = re.compile(r"[\w,;]\s+[(]?(?=([A-Z][^\W\d_]+))")
 _CARRIERS = {"do", "does", "did", "a", "any"}
 
 
@@ -32,12 +34,15 @@ def broken_rule(original: str, rewrite: str) -> str | None:
 
 
 def _changes_a_number(original: str, rewrite: str) -> bool:
-    """`two` may become `2` or `a couple of`, but not `three`. Digits keep their order."""
-    written = [_NUMBER.findall(text.lower()) for text in (original, rewrite)]
-    old, new = ([_SPELLED.get(number, number) for number in own] for own in written)
-    digits = [[number for number in own if number not in _SPELLED] for own in written]
-    replaced = Counter(old) - Counter(new) and Counter(new) - Counter(old)
-    return old != new and (digits[0] != digits[1] or bool(replaced))
+    """`two` may become `2` or `a couple of`, but not `three`. Numbers keep their order."""
+    texts = original.lower(), rewrite.lower()
+    written = [_NUMBER.findall(text) for text in texts]
+    old, new = ([_SPELLED.get(number, number) for number in numbers] for numbers in written)
+    digits = [[number for number in numbers if number not in _SPELLED] for numbers in written]
+    units = [set(_UNIT.findall(text)) for text in texts]
+    if units[0] - units[1] and units[1] - units[0]:
+        return True
+    return old != new and (digits[0] != digits[1] or len(old) == len(new))
 
 
 def _loses_a_name(original: str, rewrite: str) -> bool:
@@ -45,24 +50,29 @@ def _loses_a_name(original: str, rewrite: str) -> bool:
     if not any(word.islower() and len(word) > 3 for word in WORD.findall(original)):
         return False
     kept = set(re.findall(r"[^\W\d_]+", rewrite.lower()))
-    return any(
-        name.istitle() and name.lower() not in kept for name in _INSIDE_A_SENTENCE.findall(original)
-    )
+    return any(name.lower() not in kept for name in _INSIDE_A_SENTENCE.findall(original))
 
 
 def _only_negates(original: str, rewrite: str) -> bool:
     """`not good` may become `bad`, but no negation may simply come or go."""
-    old, new = (Counter(_spelled_out(text)) for text in (original, rewrite))
-    changed = set((old - new) + (new - old)) - _CARRIERS
-    before, after = (sum(words[word] for word in NEGATIONS) for words in (old, new))
-    return before != after and changed <= NEGATIONS
+    for change in word_changes(original, rewrite):
+        old, new = (Counter(_spelled_out(side)) for side in change)
+        changed = set((old - new) + (new - old)) - _CARRIERS
+        if changed and changed <= NEGATIONS and _negations(original) != _negations(rewrite):
+            return True
+    return False
+
+
+def _negations(text: str) -> int:
+    return sum(word in NEGATIONS for word in _spelled_out(text))
 
 
 def _mismatches_an_article(original: str, rewrite: str) -> bool:
     old, new = (set(pairwise(text.split())) for text in (original, rewrite))
     # How an abbreviation or a number starts depends on how it is said.
     return any(
-        article in ("a", "an", "An")
+        article.lower() in ("a", "an")
+        and (article != "A" or rewrite.startswith(f"A {word}"))
         and re.match("[A-Za-z][a-z]", word)
         and article.lower() != article_for(word)
         for article, word in new - old
