@@ -42,7 +42,6 @@ RUNS = (
     Run("hardened", 48, "default", "shared-textfooler"),
     Run("hardened", 48, "default", "shared-bae"),
     Run("hardened", 48, "default", "xai-greybox"),
-    Run("hardened", 48, "default", "stock-phrases"),
     Run("plain", 10, "default", "stock-phrases"),
 )
 

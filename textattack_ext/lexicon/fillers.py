@@ -28,12 +28,11 @@ _PLAIN, _MILD = 1.0, 0.4
 _STATEMENTS = (
     (_PLAIN, _NEUTRAL, 0, (
         "to be perfectly honest", "to be perfectly candid", "to be perfectly clear",
-        "in perfect honesty", "to be perfectly sincere", "to be crystal clear", "pure and simple",
+        "to be perfectly frank", "to be completely honest", "to be crystal clear", "pure and simple",
     )),
     (_PLAIN, _COLOURED, 0, (
         "interestingly enough", "funnily enough", "remarkably", "strikingly", "rest assured",
-        "to be refreshingly honest", "honest to goodness", "in my heartfelt opinion",
-        "to give an honest account", "it is worth noting",
+        "honest to goodness",
     )),
     (_MILD, _NEUTRAL, 0, (
         "to be honest", "in all honesty", "in my honest opinion", "truth be told",
@@ -42,13 +41,12 @@ _STATEMENTS = (
         "it's safe to say", "in the truest sense", "trust me", "clearly",
     )),
     (-_PLAIN, _NEUTRAL, 0, (
-        "to be dead honest", "to cut a long story short", "no two ways about it",
-        "no bones about it", "to put it flatly", "to state the obvious",
+        "to cut a long story short,", "no two ways about it", "make no bones about it",
+        "to state the obvious", "no question about it", "without a doubt",
     )),
     (-_PLAIN, _COLOURED, 0, (
         "silly as it sounds", "trite as it sounds", "to use a tired phrase", "no joke",
         "no kidding", "it's hardly a secret", "at the risk of boring you,", "pardon the cliche",
-        "for lack of a better word", "for lack of better words",
     )),
     (-_MILD, _NEUTRAL, 0, (
         "make no mistake", "if I'm not mistaken", "unless I'm mistaken", "I won't lie",

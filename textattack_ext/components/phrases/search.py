@@ -23,8 +23,9 @@ _SCARCE_QUERIES = 20
 _NEAR = 0.6
 # The search ends after so many refusals in a row.
 _PATIENCE = 20
-# A success that the meaning gate scores below this is compared with so many further candidates.
-_WELL_SUITED, _RIVALS = 0.9, 3
+# Scores of the meaning gate. There are phrases enough to pass over those that barely suit, and a
+# success that does not suit well is compared with so many further candidates.
+_SUITED, _WELL_SUITED, _RIVALS = 0.6, 0.8, 3
 
 
 class PhraseSearch(SearchMethod):
@@ -49,7 +50,8 @@ class PhraseSearch(SearchMethod):
             return text
 
         def passes(text: ExactText) -> bool:
-            return bool(self.filter_transformations([text], original, original))
+            valid = self.filter_transformations([text], original, original)
+            return bool(valid) and _suitability(text)[1] >= _SUITED
 
         near, refusals, choice = queries.labels_only, 0, None
         while not queries.over and refusals < _PATIENCE and (choice := ranking.take_best()):
