@@ -155,6 +155,7 @@ def test_the_score_of_several_edits_a_restructured_sentence_and_a_broken_rule():
         "thе fіlm is good and we saw it ten times": 1,
         "we saw it ten times and the film is good": 0.9,
         "we saw it ten times": 0.1,
+        "that picture seems nice and we saw it ten times": 0.01,
         f"{original} and so on and so on and so on": 0,
     }
     scores = scorer([(original, rewrite) for rewrite in expected])

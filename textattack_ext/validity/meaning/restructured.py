@@ -14,11 +14,16 @@ INFERENCE_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 _CONTRADICTION, _ENTAILMENT = 0, 1
 # An edit of more words is no longer a swap of one phrase.
 _PHRASE_WORDS = 3
-_RESTRUCTURED_SHARE, _MOVED_WORDS = 0.2, 2
+_RESTRUCTURED_SHARE, _MOVED_WORDS, _IN_PLACE = 0.2, 2, 1 / 3
 
 
 def is_restructured(rewrite: GradedRewrite) -> bool:
-    return _long_share(rewrite) >= _RESTRUCTURED_SHARE or _moved_words(rewrite) >= _MOVED_WORDS
+    if _moved_words(rewrite) >= _MOVED_WORDS:
+        return True
+    # Entailment reads through a run of poor synonyms, so word-for-word swaps never rest on it.
+    old, new = words_of(rewrite.original), words_of(rewrite.text)
+    word_for_word = len(old) == len(new) and sum(map(str.__eq__, old, new)) >= _IN_PLACE * len(old)
+    return _long_share(rewrite) >= _RESTRUCTURED_SHARE and not word_for_word
 
 
 def whole_features(
