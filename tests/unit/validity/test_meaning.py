@@ -63,6 +63,8 @@ def test_a_rewrite_is_read_as_edits_with_old_and_new_wording(original, rewrite, 
         ("It is not good.", "It is bad.", None),
         ("It is a good film.", "It is a excellent film.", "article"),
         ("It is a good film.", "It is an excellent film.", None),
+        ("They helped us.", "They helped helped us.", "repetition"),
+        ("It is very very good.", "It is very very fine.", None),
         ("It is a error.", "This is a error.", None),
     ],
 )

@@ -79,6 +79,11 @@ def _mismatches_an_article(original: str, rewrite: str) -> bool:
     )
 
 
+def _doubles_a_word(original: str, rewrite: str) -> bool:
+    old, new = (set(pairwise(text.lower().split())) for text in (original, rewrite))
+    return any(first == second and first.isalpha() for first, second in new - old)
+
+
 def _spelled_out(text: str) -> list[str]:
     return " ".join(_CONTRACTED.get(w, w).replace("n't", " not") for w in words_of(text)).split()
 
@@ -88,4 +93,5 @@ RULES = {
     "name": _loses_a_name,
     "negation": _only_negates,
     "article": _mismatches_an_article,
+    "repetition": _doubles_a_word,
 }
