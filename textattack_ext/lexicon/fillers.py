@@ -28,7 +28,8 @@ _PLAIN, _MILD = 1.0, 0.4
 _STATEMENTS = (
     (_PLAIN, _NEUTRAL, 0, (
         "to be perfectly honest", "to be perfectly candid", "to be perfectly clear",
-        "to be perfectly frank", "to be completely honest", "to be crystal clear", "pure and simple",
+        "to be perfectly frank", "to be completely honest", "to be crystal clear",
+        "pure and simple",
     )),
     (_PLAIN, _COLOURED, 0, (
         "interestingly enough", "funnily enough", "remarkably", "strikingly", "rest assured",

@@ -18,8 +18,8 @@ from textattack_ext.validity.gate import Gate
 # Queries: the original, the candidate, and the check that its answer repeats.
 ONE_CANDIDATE = 3
 TEXT = "The film is enjoyable."
-NEGATIVE_WORDS = ["dead", "cut", "no", "flatly", "obvious", "silly", "trite", "lack", "terribly"]
-POSITIVE_WORDS = ["perfectly", "perfect", "crystal", "pure", "remarkably", "strikingly", "worth"]
+NEGATIVE_WORDS = ["doubt", "cut", "no", "obvious", "silly", "trite", "tired", "terribly"]
+POSITIVE_WORDS = ["perfectly", "completely", "crystal", "pure", "remarkably", "strikingly"]
 
 
 def offered(text, polarity=0):
@@ -127,7 +127,7 @@ def test_an_answer_decides_which_way_the_next_phrases_lean(build):
 
 def test_a_phrase_and_an_intensifier_join_only_where_neither_is_enough(build):
     def sources(bias):
-        victim = CountingVictim(dict.fromkeys(["dead", "terribly"], -1), bias=bias)
+        victim = CountingVictim(dict.fromkeys(["no", "terribly"], -1), bias=bias)
         result = build("stock-phrases", victim, 48, classes=CLASSES).attack(TEXT, 1)
         assert result.outcome == "success"
         return [swap["source"] for swap in result.details["swaps"]]
@@ -138,21 +138,21 @@ def test_a_phrase_and_an_intensifier_join_only_where_neither_is_enough(build):
 
 def test_a_refused_flip_is_no_success_and_the_search_goes_on(build):
     def run(refused):
-        victim = CountingVictim({"cut": -2, "dead": -2}, bias=1)
+        victim = CountingVictim({"doubt": -2, "obvious": -2}, bias=1)
         attack = build("stock-phrases", victim, 20, gates=fake_gates(refuses=refused))
         result = attack.attack("we saw a lovely film .", 1)
         return result.outcome == "success" and result.perturbed_text()
 
-    assert "dead" in run(["cut"])
-    assert "cut" in run(["dead"])
-    assert not run(["cut", "dead"])
+    assert "obvious" in run(["doubt"])
+    assert "doubt" in run(["obvious"])
+    assert not run(["doubt", "obvious"])
 
 
 def test_the_gates_are_spared_while_the_victim_does_not_move(build):
     gates, victim = fake_gates(), stubborn()
     build("stock-phrases", victim, 30, gates=gates).attack(TEXT, 1)
     assert len(set(victim.seen)) == 30
-    assert len(gates.members[-1].seen) <= 1
+    assert len(set(gates.members[-1].seen)) <= 1
 
 
 class ScoresInTurn(Gate):

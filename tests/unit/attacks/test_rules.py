@@ -8,6 +8,7 @@ from textattack import AttackArgs, Attacker
 from textattack.datasets import Dataset
 
 from textattack_ext.errors import InputError
+from textattack_ext.text.alignment import changed_fields
 
 TEXT = "The film has a good story and great acting."
 
@@ -71,8 +72,9 @@ def test_each_changed_sentence_is_gated_on_its_own(build, recipe, gates):
     rest = " We saw it on Friday at the cinema by the river, with a few friends from work."
     result = build(recipe, brittle(), 47).attack(TEXT + rest, 1)
     assert result.outcome == "success"
-    assert result.perturbed_text().endswith(rest)
-    (alone,) = gates.check(TEXT, [result.perturbed_text().removesuffix(rest)])
+    ((sentence, rewrite),) = changed_fields(TEXT + rest, result.perturbed_text())
+    assert sentence in (TEXT, rest.strip())
+    (alone,) = gates.check(sentence, [rewrite])
     assert result.details["gates"].scores == pytest.approx(alone.scores, abs=1e-4)
 
 

@@ -51,9 +51,7 @@ class Ranking:
 
     def take_best(self) -> Choice | None:
         """The best choice that was not taken before."""
-        effects = self._effects
-        worth = (effects.expected + _EXPLORATION * effects.uncertainty) / effects.scale
-        worth -= self._misfits
+        effects, worth = self._effects, self._worth()
         rows = [
             int(row) for row in np.argsort(-effects.expected, kind="stable") if self._usable[row]
         ]
@@ -70,6 +68,16 @@ class Ranking:
         )
         self._taken.add(best)
         return best or None
+
+    def upcoming(self, count: int) -> list[Choice]:
+        """The single additions that would be taken next, if nothing more were learned."""
+        order = ((int(row),) for row in np.argsort(-self._worth(), kind="stable"))
+        return [choice for choice in order if choice not in self._taken][:count]
+
+    def _worth(self) -> np.ndarray:
+        effects = self._effects
+        promise = (effects.expected + _EXPLORATION * effects.uncertainty) / effects.scale
+        return promise - self._misfits
 
     def observe(self, choice: Choice, margin: float) -> None:
         """Learn the victim's log-odds after these additions."""

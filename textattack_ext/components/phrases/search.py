@@ -5,6 +5,7 @@ from textattack.goal_function_results import GoalFunctionResult
 from textattack.search_methods import SearchMethod
 from textattack.transformations import Transformation
 
+from textattack_ext.components.constraints import SharedConstraints
 from textattack_ext.components.phrases.ranking import Choice, Ranking
 from textattack_ext.components.phrases.transformation import PhraseInsertion
 from textattack_ext.components.queries import VictimQueries, succeeded, true_class_log_odds
@@ -12,6 +13,7 @@ from textattack_ext.components.text import ExactText
 from textattack_ext.data.labels import class_key
 from textattack_ext.lexicon.polarity import sentiment
 from textattack_ext.plugin.internals import attack_of
+from textattack_ext.validity import Gates
 
 _POLARITIES = {"negative": -1, "positive": 1}
 # How far VADER's reading of a text is trusted, where the class's name says nothing of sentiment.
@@ -23,6 +25,8 @@ _SCARCE_QUERIES = 20
 _NEAR = 0.6
 # The search ends after so many refusals in a row.
 _PATIENCE = 20
+# After a refusal, more are likely, and so many further additions are graded in the same pass.
+_GRADED_AHEAD = 6
 # Scores of the meaning gate. There are phrases enough to pass over those that barely suit, and a
 # success that does not suit well is compared with so many further candidates.
 _SUITED, _WELL_SUITED, _RIVALS = 0.6, 0.8, 3
@@ -49,9 +53,19 @@ class PhraseSearch(SearchMethod):
             text.attack_attrs |= {"last_transformation": insertion, "swaps": swaps}
             return text
 
-        def passes(text: ExactText) -> bool:
-            valid = self.filter_transformations([text], original, original)
-            return bool(valid) and _suitability(text)[1] >= _SUITED
+        meaning, graded = self._meaning_gate(), dict[ExactText, float]()
+
+        def passes(text: ExactText, ahead: int = 0) -> bool:
+            """The meaning gate goes first, and reads the sentence once for `ahead` more."""
+            if meaning and text not in graded:
+                texts = [text, *map(text_of, ranking.upcoming(ahead))]
+                verdicts = meaning.check(
+                    original.tokenizer_input, [t.tokenizer_input for t in texts]
+                )
+                scores = (verdict.scores["meaning"] for verdict in verdicts)
+                graded.update(zip(texts, scores, strict=True))
+            suits = graded.get(text, 1.0) >= _SUITED
+            return suits and bool(self.filter_transformations([text], original, original))
 
         near, refusals, choice = queries.labels_only, 0, None
         while not queries.over and refusals < _PATIENCE and (choice := ranking.take_best()):
@@ -59,7 +73,7 @@ class PhraseSearch(SearchMethod):
             scarce = queries.left <= (_SCARCE_QUERIES if near else 1)
             # A pair is often too long, which the gates tell at no cost.
             gate_first = scarce or len(choice) > 1
-            if gate_first and not passes(text):
+            if gate_first and not passes(text, _GRADED_AHEAD if refusals else 0):
                 ranking.refuse(choice)
                 refusals += 1
                 continue
@@ -84,6 +98,13 @@ class PhraseSearch(SearchMethod):
                     queries.submit(text)
             del queries.successes[:-1]
         return queries.conclude()
+
+    def _meaning_gate(self) -> Gates | None:
+        for constraint in attack_of(self).constraints:
+            if isinstance(constraint, SharedConstraints) and "meaning" in constraint.gates.names:
+                gates = constraint.gates
+                return Gates(gates.settings, [gates.members[gates.names.index("meaning")]])
+        return None
 
     def _polarity(self, result: GoalFunctionResult) -> int:
         """1 or -1 where the true class is named positive or negative, and otherwise 0."""
