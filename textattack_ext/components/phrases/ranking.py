@@ -71,7 +71,7 @@ class Ranking:
 
     def upcoming(self, count: int) -> list[Choice]:
         """The single additions that would be taken next, if nothing more were learned."""
-        order = ((int(row),) for row in np.argsort(-self._worth(), kind="stable"))
+        order: list[Choice] = [(int(row),) for row in np.argsort(-self._worth(), kind="stable")]
         return [choice for choice in order if choice not in self._taken][:count]
 
     def _worth(self) -> np.ndarray:
