@@ -51,7 +51,7 @@ class ExactText(AttackedText):
 
     @property
     def fields(self) -> list[str]:
-        return list(by_column(self).values())
+        return list(text_fields(self.tokenizer_input))
 
     @cached_property
     def field_spans(self) -> list[Span]:

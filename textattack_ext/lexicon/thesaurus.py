@@ -26,7 +26,7 @@ def synonyms(word: str) -> dict[str, Synonym]:
         senses = [words for own_part, words in _entries().get(lemma, ()) if own_part == part]
         for sense, words in enumerate(senses):
             for rank, new in enumerate(words):
-                forms = [lemminflect.getInflection(new, tag, inflect_oov=False) for tag in tags]
+                forms = (lemminflect.getInflection(new, tag, inflect_oov=False) for tag in tags)
                 for form in [new] if lemma == word else [f[0] for f in forms if f]:
                     found.setdefault(form, Synonym(sense, rank))
     found.pop(word, None)

@@ -1,13 +1,14 @@
 """What every gate is."""
 
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Callable, Hashable, Sequence
+from typing import ClassVar, TypeVar
 
 import numpy as np
 import torch
 
 # A sentence of the original, and what a candidate has in its place.
 Pair = tuple[str, str]
+Item = TypeVar("Item", bound=Hashable)
 
 
 class Gate(torch.nn.Module):
@@ -24,3 +25,19 @@ class Gate(torch.nn.Module):
     def forward(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's score, and whether it passes."""
         raise NotImplementedError
+
+
+def remembered(
+    model: Callable[[list[Item]], np.ndarray],
+    items: Sequence[Item],
+    known: dict[Item, np.ndarray],
+    limit: int,
+) -> np.ndarray:
+    """The model's output for each item. It sees only those not in `known`, which stays bounded."""
+    found = {item: known[item] for item in items if item in known}
+    if new := [item for item in dict.fromkeys(items) if item not in found]:
+        found.update(zip(new, model(new), strict=True))
+        if len(known) > limit:
+            known.clear()
+        known.update(found)
+    return np.array([found[item] for item in items])

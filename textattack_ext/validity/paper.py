@@ -1,6 +1,6 @@
 """The five gates of the constraint-enforcing-reward paper (§3.5, Table 6)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.encoder import Encoder, UniversalEncoder
 from textattack_ext.validity.contrast import added_contrast_phrases
-from textattack_ext.validity.gate import Gate, Pair
+from textattack_ext.validity.gate import Gate, Pair, remembered
 
+# A search asks about the same originals again and again.
 _ORIGINALS_REMEMBERED = 2**12
 
 
@@ -44,7 +45,8 @@ class SimilarityGate(Gate):
 
     def forward(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
         old, new = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        scores = (_remembered(self.encoder, old, self._originals) * self.encoder(new)).sum(axis=1)
+        before = remembered(self.encoder, old, self._originals, _ORIGINALS_REMEMBERED)
+        scores = (before * self.encoder(new)).sum(axis=1)
         whole = np.logical_and(self.encoder.reads_whole(old), self.encoder.reads_whole(new))
         return scores, (scores >= self.floor) & whole
 
@@ -66,8 +68,8 @@ class AcceptabilityGate(Gate):
         scores = self.classifier(new)[:, self._acceptable]
         passed = scores >= self.floor
         if self.relative and not passed.all():
-            before = _remembered(self.classifier, old, self._originals)[:, self._acceptable]
-            passed |= scores >= before
+            before = remembered(self.classifier, old, self._originals, _ORIGINALS_REMEMBERED)
+            passed |= scores >= before[:, self._acceptable]
         return scores, passed & self.classifier.reads_whole(new)
 
 
@@ -83,19 +85,6 @@ class ContradictionGate(Gate):
     def forward(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
         scores = self.classifier(pairs)[:, self._contradicts]
         return scores, (scores <= self.limit) & self.classifier.reads_whole(pairs)
-
-
-def _remembered(
-    model: Callable[[list[str]], np.ndarray], originals: list[str], known: dict[str, np.ndarray]
-) -> np.ndarray:
-    """The model's outputs for originals, which a search asks about again and again."""
-    found = {text: known[text] for text in originals if text in known}
-    if new := [text for text in dict.fromkeys(originals) if text not in found]:
-        found.update(zip(new, model(new), strict=True))
-        if len(known) > _ORIGINALS_REMEMBERED:
-            known.clear()
-        known.update(found)
-    return np.array([found[text] for text in originals])
 
 
 def _class_of(classifier: Classifier, name: str, fallback: int | None) -> int:

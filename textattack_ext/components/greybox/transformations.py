@@ -16,6 +16,7 @@ from textattack_ext.lexicon.substitutes import WORDNET, proposals
 from textattack_ext.models.masked_lm import MaskedLM
 from textattack_ext.text.sentences import trailing_breaks
 from textattack_ext.text.spelling import LOOKALIKES
+from textattack_ext.text.words import is_headline
 from textattack_ext.validity.meaning.gate import MeaningGate
 
 
@@ -110,9 +111,7 @@ def _is_name(text: ExactText, index: int) -> bool:
     if not text.words[index].istitle():
         return False
     sentence = text.words_in(text.word_sentences[index])
-    words = [text.words[position] for position in sentence]
-    headline = not any(word.islower() and len(word) > 3 for word in words)
-    return index != sentence.start and not headline
+    return index != sentence.start and not is_headline(text.words[at] for at in sentence)
 
 
 class WordSwapLookalike(ExactWordSwap):

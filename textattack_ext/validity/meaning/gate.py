@@ -41,12 +41,10 @@ class MeaningScorer(torch.nn.Module):
     def forward(self, pairs: Sequence[Pair]) -> np.ndarray:
         """From 0 to 1. A pair that breaks a rule, or is too long to be read, gets 0."""
         pairs = [(old.translate(_AS_READ), new.translate(_AS_READ)) for old, new in pairs]
-        readable = [
-            pair
-            for pair in dict.fromkeys(pairs)
-            if all(map(self.grader.can_read, pair)) and not broken_rule(*pair)
-        ]
-        rewrites = self.graded(readable)
+        readable = set(filter(self.grader.can_read, {text for pair in pairs for text in pair}))
+        rewrites = self.graded(
+            [p for p in dict.fromkeys(pairs) if readable.issuperset(p) and not broken_rule(*p)]
+        )
         scores = {(r.original, r.text): r.score for r in rewrites}
         if whole := list(filter(restructured.is_restructured, rewrites)):
             features = restructured.whole_features(whole, self.inference, self.encoder)

@@ -15,6 +15,7 @@ from textattack_ext.models.encoder import WordVectors
 from textattack_ext.models.runtime.loading import load_model
 from textattack_ext.models.runtime.scheduler import shares_batches
 from textattack_ext.text.edits import Edit
+from textattack_ext.validity.gate import remembered
 from textattack_ext.validity.meaning.features import FEATURES, lexical_features
 
 HEAD_FILE = "head.safetensors"
@@ -44,19 +45,16 @@ class EditGrader(torch.nn.Module):
 
     def forward(self, edits: Sequence[SentenceEdit]) -> np.ndarray:
         """One row an edit, in the order of `GRADES`."""
-        found = {edit: self._known[edit] for edit in edits if edit in self._known}
-        if new := [edit for edit in dict.fromkeys(edits) if edit not in found]:
-            wordings = [(sentence[edit.start : edit.end], edit.text) for sentence, edit in new]
-            described = list(zip(new, lexical_features(wordings, self._vectors), strict=True))
-            found.update(zip(new, self._grade(described), strict=True))
-            if len(self._known) > _EDITS_REMEMBERED:
-                self._known.clear()
-            self._known |= found
-        return np.array([found[edit] for edit in edits]).reshape(-1, len(GRADES))
+        grades = remembered(self._grade_new, edits, self._known, _EDITS_REMEMBERED)
+        return grades.reshape(-1, len(GRADES))
 
     def can_read(self, text: str) -> bool:
         tokens = self.tokenizer(f" {text}", verbose=False)["input_ids"]
         return bool(text.strip()) and len(tokens) <= self.tokenizer.model_max_length
+
+    def _grade_new(self, edits: list[SentenceEdit]) -> np.ndarray:
+        wordings = [(sentence[edit.start : edit.end], edit.text) for sentence, edit in edits]
+        return self._grade(list(zip(edits, lexical_features(wordings, self._vectors), strict=True)))
 
     @shares_batches
     @torch.inference_mode()

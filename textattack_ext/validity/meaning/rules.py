@@ -7,7 +7,7 @@ from itertools import pairwise
 from textattack_ext.lexicon.phrases import NEGATIONS
 from textattack_ext.text.alignment import word_changes
 from textattack_ext.text.spelling import article_for
-from textattack_ext.text.words import WORD
+from textattack_ext.text.words import WORD, is_headline
 from textattack_ext.validity.meaning.edits import words_of
 
 # fmt: off
@@ -47,7 +47,7 @@ def _changes_a_number(original: str, rewrite: str) -> bool:
 
 def _loses_a_name(original: str, rewrite: str) -> bool:
     """A name is a capitalised word inside a sentence that is not a headline."""
-    if not any(word.islower() and len(word) > 3 for word in WORD.findall(original)):
+    if is_headline(WORD.findall(original)):
         return False
     kept = set(re.findall(r"[^\W\d_]+", rewrite.lower()))
     return any(name.lower() not in kept for name in _INSIDE_A_SENTENCE.findall(original))
