@@ -3,20 +3,26 @@
 import random
 from pathlib import Path
 
+import joblib
 import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from textattack_ext.config import FitSettings
 from textattack_ext.models.runtime.loading import read_manifest
 from textattack_ext.training.fit import fit
 
 CLASSES = ("negative", "positive")
+FINANCIAL_CLASSES = ("negative", "neutral", "positive")
+_BASE = "distilbert/distilbert-base-uncased"
+_ONE_EPOCH = FitSettings(epochs=1)
 _HARDENING_SENTENCES = 4000
 
 
 def plain(data: Path) -> str:
     """DistilBERT after one epoch on Rotten Tomatoes."""
-    base, train = "distilbert/distilbert-base-uncased", data / "rotten_tomatoes/train.csv"
-    return _fitted("plain", base, train, data, FitSettings(epochs=1))
+    return _fitted("plain", _BASE, data / "rotten_tomatoes", CLASSES)
 
 
 def hardened(data: Path) -> str:
@@ -32,11 +38,34 @@ def hardened(data: Path) -> str:
     rows = rows.sample(_HARDENING_SENTENCES, random_state=0)
     rows.assign(text=rows.text.map(with_phrase)).to_csv("phrased.csv", index=False)
     settings = FitSettings(epochs=1, learning_rate=2e-5)
-    return _fitted("hardened", plain(data), Path("phrased.csv"), data, settings)
+    task = data / "rotten_tomatoes"
+    return _fitted("hardened", plain(data), task, CLASSES, settings, Path("phrased.csv"))
 
 
-def _fitted(name: str, base: str, train: Path, data: Path, settings: FitSettings) -> str:
+def financial(data: Path) -> str:
+    """DistilBERT after one epoch on Financial PhraseBank."""
+    return _fitted("financial", _BASE, data / "financial_phrasebank", FINANCIAL_CLASSES)
+
+
+def router(data: Path) -> str:
+    """Logistic regression on the TF-IDF of words and word pairs, for banking77's intents."""
+    if not (path := Path("router.joblib")).exists():
+        rows = pd.read_csv(data / "banking77/train.csv")
+        words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+        pipeline = make_pipeline(words, LogisticRegression(C=10, max_iter=1000))
+        joblib.dump(pipeline.fit(rows.text, rows.label_name), path)
+    return str(path)
+
+
+def _fitted(
+    name: str,
+    base: str,
+    task: Path,
+    classes: tuple[str, ...],
+    settings: FitSettings = _ONE_EPOCH,
+    train: Path | None = None,
+) -> str:
     if not read_manifest(name):
-        validation = data / "rotten_tomatoes/validation.csv"
-        fit(base, train, name, validation=validation, classes=CLASSES, settings=settings)
+        train, validation = train or task / "train.csv", task / "validation.csv"
+        fit(base, train, name, validation=validation, classes=classes, settings=settings)
     return name
