@@ -7,6 +7,7 @@ import numpy as np
 
 from textattack_ext.results import statistics
 from textattack_ext.results.figures import JudgedFigures, Proportion
+from textattack_ext.results.grades import Grade
 from textattack_ext.results.records import Record, StoredText, pair_id, successes_of, text_id
 
 MIN_CLEAN_ACCURACY = 0.8
@@ -24,6 +25,8 @@ class Judgement:
     refusal: str | None = None
     # By text id: the class that the judge read.
     labels: dict[str, int] = field(default_factory=dict)
+    # By `pair_id`: the grade of each success, from a judge that grades. It needs no `labels`.
+    grades: dict[str, Grade] = field(default_factory=dict)
     # By `pair_id`. Null where a side has no tokens.
     perplexity_ratios: dict[str, float | None] = field(default_factory=dict)
 
