@@ -8,6 +8,8 @@ from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.manifest import Manifest
 from textattack_ext.results.records import Record
 
+OUTCOMES = {"S": "success", "F": "failure", "U": "budget_spent", "K": "skipped", "E": "error"}
+
 
 @pytest.fixture(autouse=True)
 def no_curves(monkeypatch):
@@ -26,6 +28,25 @@ def success(attack, example_id, original, first, *further, label=1):
         further_successes=list(further),
         victim_queries=2,
     )
+
+
+def lettered(attack, outcomes):
+    """A row for each letter of `OUTCOMES`."""
+    return [
+        Record(
+            attack=attack,
+            example_id=number,
+            original=f"great film {number}",
+            adversarial=f"grand film {number}" if letter == "S" else None,
+            label=1,
+            outcome=OUTCOMES[letter],
+            untried=letter == "U",
+            victim_queries=5,
+            original_probabilities=[0.9, 0.1] if letter == "K" else [0.2, 0.8],
+            adversarial_probabilities=[0.6, 0.4] if letter == "S" else None,
+        )
+        for number, letter in enumerate(outcomes)
+    ]
 
 
 def write_run(parent, records, constraints="default", settings=None, **manifest):

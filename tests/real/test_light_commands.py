@@ -11,6 +11,7 @@ from textattack_ext.cli import app
 def command(line):
     app(line.split(), standalone_mode=False)
 
+command("compare run run --out same")
 for line in ("--help", "report run", "export run --out found.csv", "sheet run --out sheet.csv"):
     command(line)
 Path("sheet.csv").write_bytes(Path("sheet.csv").read_bytes().replace(b',""', b",V"))

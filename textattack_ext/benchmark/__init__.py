@@ -4,13 +4,14 @@ import gc
 from pathlib import Path
 
 import textattack_ext
+from textattack_ext.benchmark.checks import compare, retest
 from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.config import DEFAULT_JUDGE, NO_JUDGE, keep_tensorflow_unloaded
 from textattack_ext.plugin.registry import stock_device
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.summary import Summary
 
-__all__ = ["BenchmarkSettings", "benchmark", "judge"]
+__all__ = ["BenchmarkSettings", "benchmark", "compare", "judge", "retest"]
 
 
 def benchmark(settings: BenchmarkSettings, out: str | Path, *, progress: bool = True) -> Summary:

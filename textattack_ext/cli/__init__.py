@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from textattack_ext.cli import runs, training
+from textattack_ext.cli import checks, runs, training
 from textattack_ext.cli.shared import EXIT_BAD_INPUT
 from textattack_ext.errors import InputError, describe
 
@@ -19,6 +19,8 @@ def commands() -> None:
 
 for command in (
     runs.benchmark,
+    checks.retest,
+    checks.compare,
     runs.report,
     runs.judge,
     runs.export,

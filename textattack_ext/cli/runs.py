@@ -22,6 +22,7 @@ from textattack_ext.cli.shared import (
     RunFolder,
     TextColumns,
     Timeout,
+    check_limit,
 )
 from textattack_ext.config import DEFAULT_JUDGE
 from textattack_ext.errors import InputError
@@ -78,7 +79,7 @@ def benchmark(
     ray_address: Annotated[str | None, Option(help="A Ray cluster to run the workers on.")] = None,
     preset: Annotated[Path | None, Option(help="TOML file of options. Flags override it.")] = None,
 ) -> None:
-    """Compare attacks on your model and data, and write a report."""
+    """Attack your model on your data, and write a report of what fools it."""
     from textattack_ext.benchmark import BenchmarkSettings
     from textattack_ext.benchmark import benchmark as run_benchmark
     from textattack_ext.benchmark.settings import read_preset
@@ -93,8 +94,7 @@ def benchmark(
     settings = BenchmarkSettings.from_options(options)
     if not out:
         raise InputError("Pass --out, a folder for the results.")
-    if limit is not None and not (isinstance(limit, int | float) and 0 <= limit <= 1):
-        raise InputError(f"--fail-above is a rate from 0 to 1, not {limit!r}.")
+    check_limit(limit)
 
     summary = run_benchmark(settings, out)
     _show(summary, Path(out))
@@ -124,7 +124,7 @@ def judge(
     judge: Annotated[str | None, Option(help=f"{JUDGE_HELP} Default: {DEFAULT_JUDGE}.")] = None,
     device: Device = None,
 ) -> None:
-    """Have an independent model check the labels of a run's successes."""
+    """Have an independent model check or grade a run's successes."""
     from textattack_ext.benchmark import judge as run_judge
 
     _show(run_judge(folder, judge, device=device), folder)
@@ -137,8 +137,7 @@ def export(
     keep_changed: Annotated[
         bool,
         Option(
-            help="Also write those that readers did not grade valid, "
-            "or whose label the judge saw change."
+            help="Also write those that were not graded valid, or whose label the judge saw change."
         ),
     ] = False,
 ) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from textattack_ext.errors import InputError
 from textattack_ext.options import DEFAULT_TIMEOUT
 
 EXIT_INCOMPLETE, EXIT_BAD_INPUT, EXIT_RATE_TOO_HIGH = 1, 2, 3
@@ -32,3 +33,8 @@ Constraints = Annotated[
     str | None, Option(help="default, or paper for the five gates without the meaning gate.")
 ]
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: a GPU if there is one.")]
+
+
+def check_limit(limit: object) -> None:
+    if limit is not None and not (isinstance(limit, int | float) and 0 <= limit <= 1):
+        raise InputError(f"--fail-above is a rate from 0 to 1, not {limit!r}.")

@@ -2,18 +2,14 @@
 
 import csv
 import json
-import logging
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from textattack_ext.errors import InputError
+from textattack_ext.results.faults import standing_successes
 from textattack_ext.results.folder import RunFolder, replacing
-from textattack_ext.results.grades import GRADE_NAMES
-from textattack_ext.results.records import Record, StoredText, fields_of, pair_id, successes_of
-
-logger = logging.getLogger(__name__)
+from textattack_ext.results.records import fields_of
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -23,7 +19,7 @@ def export(
 ) -> int:
     """Write each distinct success to a CSV, JSON Lines or Parquet file, and return their number.
 
-    Unless `keep_changed`, those that readers did not grade valid are left out, and so are
+    Unless `keep_changed`, those that were not graded valid are left out, and so are
     ungraded ones whose label the run's judge saw change.
     """
     run, out = RunFolder(folder), Path(out).expanduser()
@@ -37,7 +33,7 @@ def export(
     columns = run.manifest().columns
     header = [*columns, "label", *headings("original", columns), "attack", "example_id"]
     distinct: dict[tuple[Any, ...], list[Any]] = {}
-    for record, text in _successes(run, keep_changed):
+    for record, text in standing_successes(run, list(run.records()), keep_changed)[0]:
         fields = [*fields_of(text).values(), record.file_label]
         about = [*fields_of(record.original).values(), record.attack, record.example_id]
         distinct.setdefault(tuple(fields), fields + about)
@@ -48,33 +44,6 @@ def export(
     with replacing(out) as temporary:
         writers[out.suffix.lower()](temporary, header, rows)
     return len(rows)
-
-
-def _successes(run: RunFolder, keep_changed: bool) -> list[tuple[Record, StoredText]]:
-    records = list(run.records())
-    found = [(record, text) for record in records for text in successes_of(record)]
-    if keep_changed or not found:
-        return found
-    judgement, grades = run.judgement(), run.grades()
-    if judgement.model and (why := judgement.why_no_rate(records)):
-        logger.warning("The judge could not check every text. %s", why)
-    judged = judgement.is_accurate(records)
-    kept, left_out, ungraded = [], {}, set()
-    for record, text in found:
-        grade, key = grades.grade(record, text), pair_id(record, text)
-        if grade and grade != "V":
-            left_out[key] = f"graded {GRADE_NAMES[grade]}"
-        elif not grade and judged and judgement.keeps_label(record, text) is False:
-            left_out[key] = "whose label the judge saw change"
-        else:
-            kept.append((record, text))
-            ungraded |= set() if grade else {key}
-    if left_out:
-        reasons = ", ".join(f"{n} {why}" for why, n in Counter(left_out.values()).most_common())
-        logger.warning("Left out %s. --keep-changed writes them too.", reasons)
-    if grades.sheets and ungraded:
-        logger.warning("Kept %d that nobody has graded.", len(ungraded))
-    return kept
 
 
 def headings(side: str, columns: Sequence[str]) -> list[str]:

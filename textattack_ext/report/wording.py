@@ -31,6 +31,18 @@ def interval(bounds: Sequence[float] | None) -> str:
     return _NONE if bounds is None else f"{100 * bounds[0]:.1f}–{bounds[1]:.1%}"
 
 
+def points(change: float | None) -> str:
+    return _NONE if change is None else f"{100 * change:+.1f}"
+
+
+def span(bounds: Sequence[float] | None) -> str:
+    return _NONE if bounds is None else " to ".join(map(points, bounds))
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def counted(total: int, noun: str) -> str:
     return f"{total} {noun}{'' if total == 1 else 'es' if noun.endswith('s') else 's'}"
 
@@ -49,6 +61,8 @@ def compared(summary: Summary) -> list[tuple[str, dict[str, Any]]]:
 def headline(summary: Summary) -> str:
     """The success rate of all attacks together, and whatever that rate does not cover."""
     together, sentences = summary["all_attacks"], [_finding(summary)]
+    if (rest := summary["without_noise"]) and rest["attacked"] and together["successes"]:
+        sentences.append(f"Without noise, the rate is {percent(rest['success_rate'])}.")
     if 0 < together["untried"] < together["attacked"]:
         sentences.append(
             f"{together['untried']} of the {together['attacked']} examples went untried: "
@@ -137,8 +151,11 @@ def about_data(summary: Summary) -> list[str]:
 
 
 def about_validity(summary: Summary) -> list[str]:
-    """What readers made of this run's successes, and of the same recipes' in our own reading."""
+    """What graders made of this run's successes, and of the same recipes' in our own reading."""
     sentences = [about_grades(summary["all_attacks"]["graded"])] if summary["readers"] else []
+    if by_judge := summary["all_attacks"]["judge_graded"]:
+        about = about_grades(by_judge, f"The judge, {summary['judge']['model']},", "it")
+        sentences.append(f"{about} These grades are model-labelled.")
     readings = {n: r for n, row in summary["attacks"].items() if (r := row["blind_reading"])}
     if readings:
         shares = "; ".join(
@@ -155,13 +172,13 @@ def about_validity(summary: Summary) -> list[str]:
     return sentences
 
 
-def about_grades(graded: dict[str, Any]) -> str:
+def about_grades(graded: dict[str, Any], grader: str = "Readers", pronoun: str = "they") -> str:
     precision = graded["precision"]
     if graded["valid_rate"] is None:
-        return "Readers have graded none of the successes that count here."
+        return f"{grader} graded none of the successes that count here."
     sentence = (
-        f"Readers found a valid rewrite for {precision['count']} of the "
-        f"{counted(precision['of'], 'fooled example')} that they graded, so the valid rate is "
+        f"{grader} found a valid rewrite for {precision['count']} of the "
+        f"{counted(precision['of'], 'fooled example')} that {pronoun} graded, so the valid rate is "
         f"{'an estimated ' if graded['ungraded'] else ''}{percent(graded['valid_rate'])} "
         f"(95% interval {interval(graded['valid_interval'])})."
     )
@@ -174,7 +191,10 @@ def about_grades(graded: dict[str, Any]) -> str:
 
 
 def about_judge(summary: Summary) -> str:
+    """Empty unless a judge was asked to read the labels."""
     judge = summary["judge"]
+    if not _judge_read_labels(summary):
+        return ""
     if judge["why_no_rate"]:
         return f"No judged rate. {judge['why_no_rate']}"
     clean = judge["clean_accuracy"]
@@ -187,4 +207,9 @@ def about_judge(summary: Summary) -> str:
 def has_judge_figures(summary: Summary) -> bool:
     """An earlier release measured perplexity even where its default judge could not serve."""
     ratios = [row["perplexity_ratio"] for row in summary["attacks"].values()]
-    return bool(summary["judge"]["model"]) or any(ratios)
+    return _judge_read_labels(summary) or any(ratios)
+
+
+def _judge_read_labels(summary: Summary) -> bool:
+    judge, graded = summary["judge"], summary["all_attacks"]["judge_graded"]
+    return bool(judge["model"] and (judge["clean_accuracy"]["of"] or not graded))

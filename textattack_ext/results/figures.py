@@ -3,6 +3,8 @@
 # Before Python 3.12, pydantic checks only this one.
 from typing_extensions import TypedDict
 
+from textattack_ext.results.records import StoredText
+
 
 class Proportion(TypedDict):
     count: int
@@ -52,6 +54,8 @@ class GradedFigures(TypedDict):
 
 class Figures(AttackStatistics):
     graded: GradedFigures | None
+    # The same figures, from the grades of a judge.
+    judge_graded: GradedFigures | None
     judged: JudgedFigures | None
     perplexity_ratio: float | None
 
@@ -77,6 +81,36 @@ class AttackFigures(Figures):
     transfer: dict[str, dict[str, Proportion]]
 
 
+class ClearExample(TypedDict):
+    attack: str
+    example_id: int
+    original: StoredText
+    adversarial: StoredText | None
+
+
+class Confusion(TypedDict):
+    true: str
+    # None for a multi-label model, which drops the true tag.
+    answer: str | None
+    examples: int
+
+
+class RecurringWord(TypedDict):
+    # One side has a single entry. The other has what went with it, commonest first.
+    old: list[str]
+    new: list[str]
+    examples: int
+
+
+class KindFigures(Figures):
+    attacks: list[str]
+    clearest: list[ClearExample]
+    confused_classes: list[Confusion]
+    recurring_words: list[RecurringWord]
+    # Empty except for noise.
+    sources: dict[str, Proportion]
+
+
 class PairedTest(TypedDict):
     examples: int
     difference: float
@@ -88,6 +122,16 @@ class PairedTest(TypedDict):
 class Comparison(PairedTest):
     first: str
     second: str
+
+
+class PairedChange(TypedDict):
+    before: Proportion
+    after: Proportion
+    change: float | None
+    interval: list[float] | None
+    # The examples that count before and not after, and the reverse.
+    lost: int
+    gained: int
 
 
 class RepeatedChange(TypedDict):

@@ -19,6 +19,7 @@ from textattack_ext.results.manifest import FORMAT_VERSION, Manifest
 from textattack_ext.results.migrations import migrate_manifest
 from textattack_ext.results.records import Record
 
+CHECK_FORMAT_VERSION = 1
 _LOCK = ".lock"
 
 
@@ -64,7 +65,9 @@ class RunFolder:
             return TypeAdapter(Judgement).validate_python(stored)
 
     def save_judgement(self, judgement: Judgement) -> None:
-        write_json(self.judge_file, asdict(judgement))
+        # An earlier release's file stays as it is, until there is something to add.
+        if judgement != self.judgement():
+            write_json(self.judge_file, asdict(judgement))
 
     def grades(self) -> Grades:
         if not self.grades_file.exists():
@@ -111,6 +114,33 @@ class RunFolder:
             file.write(record.to_json() + "\n")
             file.flush()
             os.fsync(file.fileno())
+
+
+class CheckFolder:
+    """What `retest` or `compare` writes. The same check may replace it, and no other."""
+
+    def __init__(self, path: str | Path, command: str, inputs: dict[str, str]) -> None:
+        self.path = Path(path).expanduser()
+        self.inputs_file = self.path / f"{command}.json"
+        self.report_file = self.path / "report.html"
+        self._inputs = {"format_version": CHECK_FORMAT_VERSION, **inputs}
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        with claimed(self.path, self.inputs_file.name, {f".{self.inputs_file.name}.tmp"}):
+            if self.inputs_file.exists():
+                fix = "Choose another --out"
+                with _reading(self.inputs_file, CHECK_FORMAT_VERSION, fix) as stored:
+                    is_same = stored == self._inputs
+                if not is_same:
+                    raise InputError(f"{self.path} holds a check of another run or model. {fix}.")
+            yield
+
+    def save(self, summary: dict[str, Any], rows: Iterable[dict[str, Any]]) -> None:
+        write_json(self.inputs_file, self._inputs)
+        with replacing(self.path / "results.jsonl") as temporary:
+            temporary.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+        write_json(self.path / "summary.json", summary)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import numpy as np
 
 from textattack_ext.results import statistics
 from textattack_ext.results.figures import JudgedFigures, Proportion
-from textattack_ext.results.grades import Grade
+from textattack_ext.results.grades import Grade, GradedSheet, Grades
 from textattack_ext.results.records import Record, StoredText, pair_id, successes_of, text_id
 
 MIN_CLEAN_ACCURACY = 0.8
@@ -30,6 +30,15 @@ class Judgement:
     # By `pair_id`. Null where a side has no tokens.
     perplexity_ratios: dict[str, float | None] = field(default_factory=dict)
 
+    @property
+    def reads_labels(self) -> bool:
+        """False without a judge, and for one that only grades."""
+        return bool(self.model and (self.labels or not self.grades))
+
+    def as_reader(self) -> Grades:
+        sheet = GradedSheet(digest="", grades=self.grades)
+        return Grades(sheets={"judge": sheet} if self.grades else {})
+
     def clean_accuracy(self, records: Iterable[Record]) -> Proportion:
         verdicts = {r.example_id: self._reads_label(r, r.original) for r in records}
         known = [verdict for verdict in verdicts.values() if verdict is not None]
@@ -43,6 +52,8 @@ class Judgement:
             return self.refusal
         if not self.model:
             return "No judge has read this run."
+        if not self.reads_labels:
+            return "The judge gave grades, and read no labels."
         unread = "The judge has not read every row. `textattack-ext judge DIR` continues."
         if not records or any(text_id(r.original) not in self.labels for r in records):
             return unread

@@ -1,6 +1,7 @@
 """`run.json`: what went into a run, and what it learned of the victim before attacking."""
 
 from importlib.metadata import version
+from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,6 +12,13 @@ FORMAT_VERSION = 4
 
 def this_release() -> str:
     return version("textattack-ext")
+
+
+def model_name(model: object) -> str:
+    """How a model that was given as an object is recorded."""
+    if isinstance(model, str | Path):
+        return str(model)
+    return getattr(model, "__qualname__", type(model).__qualname__)
 
 
 class _Stored(BaseModel):

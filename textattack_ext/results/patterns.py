@@ -10,17 +10,23 @@ from textattack_ext.text.alignment import word_changes
 _MOST_LISTED = 25
 
 
+def changes_of(record: Record) -> set[tuple[str, str]]:
+    """The runs of words that a row's success changed, each with what replaced it."""
+    if not record.adversarial:
+        return set()
+    before, after = fields_of(record.original), fields_of(record.adversarial)
+    return {change for name in before for change in word_changes(before[name], after[name])}
+
+
 def repeated_changes(records: Iterable[Record], classes: Sequence[str]) -> list[RepeatedChange]:
     """Commonest first. A new word is also counted over all the words that it replaced."""
     exact: dict[tuple[str, str], list[Record]] = defaultdict(list)
     brought_in: dict[str, dict[str, list[Record]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
-        if record.adversarial:
-            before, after = fields_of(record.original), fields_of(record.adversarial)
-            for old, new in {c for name in before for c in word_changes(before[name], after[name])}:
-                exact[old, new].append(record)
-                if old and new:
-                    brought_in[new][old].append(record)
+        for old, new in changes_of(record):
+            exact[old, new].append(record)
+            if old and new:
+                brought_in[new][old].append(record)
     for new, by_old in brought_in.items():
         if len(by_old) > 1:
             for old in by_old:

@@ -92,6 +92,10 @@ def fields_of(text: StoredText) -> dict[str, str]:
     return {"text": text} if isinstance(text, str) else text
 
 
+def model_input(text: StoredText) -> str | tuple[str, ...]:
+    return text if isinstance(text, str) else tuple(text.values())
+
+
 def text_id(text: StoredText) -> str:
     digest = hashlib.sha256(json.dumps(list(fields_of(text).values())).encode()).hexdigest()
     # The letter keeps a spreadsheet from reading the id as a number or a date.

@@ -135,6 +135,26 @@ def compare_outcomes(
     }
 
 
+def paired_change(pairs: Sequence[tuple[bool, bool]]) -> figures.PairedChange:
+    """How the share of true outcomes moves from the first of each pair to the second.
+
+    The interval is that of Bonett and Price (2012), which has a width even where no pair differs.
+    """
+    counts, total = Counter(pairs), len(pairs)
+    lost, gained = counts[True, False], counts[False, True]
+    down, up = (lost + 1) / (total + 2), (gained + 1) / (total + 2)
+    margin = stats.norm.ppf(0.975) * np.sqrt((up + down - (up - down) ** 2) / (total + 2))
+    bounds = np.clip([up - down - margin, up - down + margin], -1, 1).tolist()
+    return {
+        "before": proportion(sum(first for first, _ in pairs), total),
+        "after": proportion(sum(second for _, second in pairs), total),
+        "change": (gained - lost) / total if total else None,
+        "interval": bounds if total else None,
+        "lost": lost,
+        "gained": gained,
+    }
+
+
 def surrogate_table(records: Iterable[Record]) -> dict[str, figures.SurrogateFigures]:
     """The second paper's Equation 1, pooled over the data set."""
     totals: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))

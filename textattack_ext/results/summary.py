@@ -7,9 +7,11 @@ from itertools import combinations
 from typing import Any
 
 from textattack_ext.config import ASSETS
-from textattack_ext.results import figures, statistics
+from textattack_ext.results import figures, findings, statistics
+from textattack_ext.results.faults import given_grade, shows_a_fault
 from textattack_ext.results.grades import Grades
 from textattack_ext.results.judgement import Judgement
+from textattack_ext.results.kinds import KINDS, NOISE, kind_of
 from textattack_ext.results.manifest import FORMAT_VERSION, Manifest, RunDescription, this_release
 from textattack_ext.results.patterns import repeated_changes
 from textattack_ext.results.records import Record, repeats_needed
@@ -28,8 +30,11 @@ class RunSummary(RunDescription):
     # Whether the budget left too few repeats to tell the successes from a random victim's.
     unconfirmed: bool
     clean_accuracy: figures.Proportion
+    kinds: dict[str, figures.KindFigures]
     attacks: dict[str, figures.AttackFigures]
     all_attacks: figures.Figures
+    # None unless the run has both noise and other attacks.
+    without_noise: figures.Figures | None
     comparisons: list[figures.Comparison]
     repeated_changes: list[figures.RepeatedChange]
     # The sheets of grades that are stored with the run.
@@ -61,6 +66,7 @@ def summarise(
         return {
             **counted,
             "graded": grades.figures(fooled, counted["attacked"]),
+            "judge_graded": judgement.as_reader().figures(fooled, counted["attacked"]),
             "judged": None if no_rate else judgement.figures(combined, judged, classes),
             "perplexity_ratio": judgement.median_perplexity_ratio(combined),
         }
@@ -73,11 +79,27 @@ def summarise(
         ]
 
     def stands(record: Record) -> bool:
-        """Readers overrule the judge."""
-        if grade := grades.grade(record):
-            return grade == "V"
+        if grade := given_grade(record, judgement, grades):
+            return shows_a_fault(grade, record.attack)
         return bool(no_rate or judgement.keeps_label(record, record.adversarial or ""))
 
+    def kind_figures(kind: str, names: Sequence[str]) -> dict[str, Any]:
+        own = [record for name in names for record in rows[name]]
+        counted = {r.example_id for r in statistics.together(own, len(names)) if r.attacked}
+        successes = [r for r in own if r.succeeded and r.example_id in counted]
+        standing = [record for record in successes if stands(record)]
+        return figures_of(names) | {
+            "attacks": names,
+            "clearest": findings.clearest(
+                standing, lambda record: bool(given_grade(record, judgement, grades))
+            ),
+            "confused_classes": findings.confused_classes(standing, manifest),
+            "recurring_words": findings.recurring_words(standing),
+            "sources": findings.noise_sources(successes, len(counted)) if kind == NOISE else {},
+        }
+
+    kinds = {kind: [name for name in working if kind_of(name) == kind] for kind in KINDS}
+    not_noise = [name for name in working if name not in kinds[NOISE]]
     repeats = [record.repeats for record in records if record.repeats is not None]
     verdicts = manifest.clean_verdicts()
     return RunSummary.model_validate(
@@ -89,6 +111,7 @@ def summarise(
             "errors": sum(record.outcome == "error" for record in records),
             "unconfirmed": bool(repeats) and sum(repeats) < repeats_needed(manifest.answers),
             "clean_accuracy": statistics.proportion(sum(verdicts), len(verdicts)),
+            "kinds": {kind: kind_figures(kind, names) for kind, names in kinds.items() if names},
             "attacks": {
                 name: figures_of([name])
                 | {
@@ -102,6 +125,7 @@ def summarise(
                 for name in rows
             },
             "all_attacks": figures_of(working),
+            "without_noise": figures_of(not_noise) if not_noise and kinds[NOISE] else None,
             "comparisons": comparisons(rows),
             "repeated_changes": repeated_changes(filter(stands, records), classes),
             "readers": len(grades.sheets),

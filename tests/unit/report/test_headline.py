@@ -5,32 +5,13 @@ import json
 from dataclasses import replace
 
 import pytest
+from fakes.runs import lettered as rows
 from fakes.runs import no_curves, write_run  # noqa: F401
 
 from textattack_ext.report import report, wording
 from textattack_ext.report.terminal import print_summary
-from textattack_ext.results.records import Record, is_right
+from textattack_ext.results.records import is_right
 from textattack_ext.results.summary import headline_rate, problems
-
-OUTCOMES = {"S": "success", "F": "failure", "U": "budget_spent", "K": "skipped", "E": "error"}
-
-
-def rows(attack, outcomes):
-    return [
-        Record(
-            attack=attack,
-            example_id=number,
-            original=f"great film {number}",
-            adversarial=f"grand film {number}" if letter == "S" else None,
-            label=1,
-            outcome=OUTCOMES[letter],
-            untried=letter == "U",
-            victim_queries=5,
-            original_probabilities=[0.9, 0.1] if letter == "K" else [0.2, 0.8],
-            adversarial_probabilities=[0.6, 0.4] if letter == "S" else None,
-        )
-        for number, letter in enumerate(outcomes)
-    ]
 
 
 @pytest.fixture

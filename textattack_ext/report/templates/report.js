@@ -28,15 +28,15 @@ function line(row, side, changeTag) {
       text.append(piece);
     }
   });
-  return element("div", "line", element("div", "answer", row[side]), text);
+  return element("div", "line", text, element("div", "answer", row[side]));
 }
 
 function card(row) {
   const about = [row.attack, `example ${row.id}`, `true class ${row.label}`, row.outcome.replace("_", " "), `queries ${row.queries}`];
-  if (row.grade) about.push(`graded ${row.grade}`);
+  if (row.grade) about.push(`graded ${row.grade}${row.grader}`);
   if (row.judge) about.push(`judge: ${row.judge}`);
   const gates = Object.entries(row.gates).map(([gate, score]) => `${gate} ${score}`);
-  const made = element("article", "", element("div", "about", about.join(" · ")), line(row, "before", "del"));
+  const made = element("article", "card", element("div", "about", about.join(" · ")), line(row, "before", "del"));
   if (row.outcome === "success") made.append(line(row, "after", "ins"));
   made.append(element("div", "about", [...gates, ...row.remarks].join(" · ")));
   return made;
@@ -46,7 +46,7 @@ function show() {
   const wanted = Object.fromEntries(new FormData(byId("filters")));
   const search = wanted.search.toLowerCase();
   const matching = rows.filter(
-    (row) => ["attack", "outcome", "label", "grade", "judge"].every((key) => !wanted[key] || row[key] === wanted[key]) && row.searchable.includes(search),
+    (row) => ["kind", "attack", "outcome", "label", "grade", "judge"].every((key) => !wanted[key] || row[key] === wanted[key]) && row.searchable.includes(search),
   );
   const first = page * PAGE_SIZE;
   const last = Math.min(first + PAGE_SIZE, matching.length);
@@ -55,7 +55,7 @@ function show() {
   byId("previous").disabled = page === 0;
   byId("next").disabled = last === matching.length;
   // In a long review, bring the first change into view.
-  for (const text of document.querySelectorAll(".text")) {
+  for (const text of document.querySelectorAll("article .text")) {
     text.scrollTop = (text.querySelector("del, ins")?.offsetTop ?? 0) - 48;
   }
 }
