@@ -58,6 +58,7 @@ class GateSettings:
         return usual if self.min_similarity is None else self.min_similarity
 
 
+GATE_OPTIONS = frozenset({"preset", *(field.name for field in fields(GateSettings))})
 GATE_PRESETS = {
     "default": GateSettings(),
     "paper": GateSettings(

@@ -1,6 +1,5 @@
 """Any recipe or attack file, built on the run's victim, constraints and budget."""
 
-import dataclasses
 import difflib
 import inspect
 import logging
@@ -19,15 +18,13 @@ from textattack_ext.benchmark.names import split_options
 from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.components import CheckedAttack, Victim
 from textattack_ext.components.queries import gives_labels_only
-from textattack_ext.config import GateSettings, gate_settings
+from textattack_ext.config import GATE_OPTIONS, gate_settings
 from textattack_ext.errors import InputError
 from textattack_ext.plugin.registry import RECIPES
 from textattack_ext.validity import Gates
 from textattack_ext.victims.loading import load_from_python_file, local_path, names_python_file
 
 logger = logging.getLogger(__name__)
-
-_GATE_OPTIONS = {"preset", *(field.name for field in dataclasses.fields(GateSettings))}
 
 
 def check_name(attack: str) -> None:
@@ -41,18 +38,26 @@ def check_name(attack: str) -> None:
         raise InputError(f"There is no attack {name!r}. {hint}")
 
 
+def needs_gates(attack: str) -> bool:
+    return split_options(attack)[0] != "surface-noise"
+
+
 def build_attack(
-    attack: str, settings: BenchmarkSettings, victim: Victim, gates: Gates
+    attack: str, settings: BenchmarkSettings, victim: Victim, gates: Gates | None
 ) -> CheckedAttack:
+    """`gates` is None for a run in which no attack needs them."""
     name, options = split_options(attack)
     builder = _builder(name)
+    if builder == recipes.SurfaceNoise.build:
+        gates = None
     parameters = inspect.signature(builder).parameters
     shared = {key: getattr(settings, key) for key in ("surrogates", "policy", "synonyms")}
     defaults: dict[str, Any] = {k: v for k, v in shared.items() if v and k in parameters}
     protect = settings.protect or None
-    if takes_gates := "shared" in parameters:
+    if is_ours := "shared" in parameters:
         defaults["protect"] = protect
-        gate_options = {key: options[key] for key in options.keys() & _GATE_OPTIONS}
+    if is_ours and gates:
+        gate_options = {key: options[key] for key in options.keys() & GATE_OPTIONS}
         if not gate_options:
             defaults["gates"] = gates
         elif "preset" not in options:
@@ -70,10 +75,10 @@ def build_attack(
         raise InputError(
             f"Its goal is {type(goal).__name__}; only untargeted classification compares."
         )
-    if not (takes_gates and isinstance(built, CheckedAttack) and goal.model is victim):
+    if not (is_ours and isinstance(built, CheckedAttack) and goal.model is victim):
         built = _adopted(built, victim, protect)
 
-    if not any(getattr(constraint, "gates", None) is gates for constraint in built.constraints):
+    if gates and not any(getattr(c, "gates", None) is gates for c in built.constraints):
         built.constraints.append(components.SharedConstraints(gates))
     built.seed = options.get("seed", settings.seed)
     built.goal_function.query_budget = settings.query_budget

@@ -56,7 +56,8 @@ def run(
         warnings, mostly_not_english = check_language([e.text for e in sample.examples])
         for message in failures + warnings:
             logger.warning("%s", message)
-        revisions = provenance.model_revisions([n for _, n in loaded] + runner.gates.model_names)
+        gate_models = runner.gates.model_names if runner.gates else []
+        revisions = provenance.model_revisions([name for _, name in loaded] + gate_models)
         if earlier:
             refuse_other_versions(earlier.models, revisions, folder.path)
         manifest = Manifest(
@@ -144,7 +145,8 @@ def _models_used(
     settings: BenchmarkSettings, runner: Runner, earlier: Manifest | None
 ) -> list[str]:
     """Every model that shaped a row, and so cannot judge it."""
-    used = provenance.gate_models(settings) + (earlier.models_used if earlier else [])
+    used = provenance.gate_models(settings) if runner.gates else []
+    used += earlier.models_used if earlier else []
     used += [str(settings.victim)] if isinstance(settings.victim, str | Path) else []
     for attack in runner.attacks.values():
         used += surrogate_names(attack) or []

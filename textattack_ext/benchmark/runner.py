@@ -4,7 +4,7 @@ import copy
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from textattack_ext.benchmark.attacks import build_attack, surrogate_names
+from textattack_ext.benchmark.attacks import build_attack, needs_gates, surrogate_names
 from textattack_ext.benchmark.names import split_options
 from textattack_ext.benchmark.rows import Job, attack_row
 from textattack_ext.benchmark.settings import BenchmarkSettings
@@ -38,7 +38,7 @@ def load_victim(settings: BenchmarkSettings, manifest: Manifest | None) -> Loade
 @dataclass(frozen=True)
 class Runner:
     victim: Victim
-    gates: Gates
+    gates: Gates | None
     attacks: Mapping[str, CheckedAttack]
     # By attack: why it could not start.
     not_started: dict[str, str]
@@ -51,7 +51,8 @@ class Runner:
     ) -> "Runner":
         """The victim's `clean` answers show which surrogates are the victim itself."""
         classes = tuple(model.reader.classes or ())
-        victim, gates = Victim(model, classes), Gates.load(settings.gates)
+        victim = Victim(model, classes)
+        gates = Gates.load(settings.gates) if any(map(needs_gates, settings.attacks)) else None
         attacks, not_started = {}, {}
         for name in settings.attacks:
             try:

@@ -26,7 +26,7 @@ class BenchmarkSettings:
     # A name as on the command line, or the model itself: a function, wrapper or fitted pipeline.
     victim: Any
     data: str | Path
-    attacks: Sequence[str] = ("xai-greybox", "rl-paraphrase", "stock-phrases", "shared-bae")
+    attacks: Sequence[str] = ("xai-greybox", "rl-paraphrase", "stock-phrases", "surface-noise")
     # -1 takes every row.
     num_examples: int = 100
     query_budget: int = DEFAULT_QUERY_BUDGET

@@ -37,7 +37,7 @@ def benchmark(
         str | None,
         Option(
             help="Recipes or attack files, as A,B. "
-            "Default: xai-greybox, rl-paraphrase, stock-phrases and shared-bae."
+            "Default: xai-greybox, rl-paraphrase, stock-phrases and surface-noise."
         ),
     ] = None,
     num_examples: Annotated[int | None, Option(help="Default: 100. Use -1 for all.")] = None,

@@ -27,6 +27,9 @@ from textattack_ext.components.greybox.transformations import (
     WordSwapLookalike,
     WordSwapWordNetInContext,
 )
+from textattack_ext.components.noise.bound import NoiseBound
+from textattack_ext.components.noise.search import NoiseSearch
+from textattack_ext.components.noise.transformation import NoiseInsertion
 from textattack_ext.components.paraphrase.search import GenerativeSearch
 from textattack_ext.components.paraphrase.transformation import SentenceParaphrase
 from textattack_ext.components.phrases.search import PhraseSearch
@@ -41,6 +44,9 @@ __all__ = [
     "ColumnModification",
     "GenerativeSearch",
     "GreyBoxSearch",
+    "NoiseBound",
+    "NoiseInsertion",
+    "NoiseSearch",
     "PhraseInsertion",
     "PhraseSearch",
     "RewriteGuard",

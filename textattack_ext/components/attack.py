@@ -19,7 +19,7 @@ from textattack.shared import AttackedText
 from textattack_ext.components import results
 from textattack_ext.components.constraints import (
     ColumnModification,
-    SharedConstraints,
+    VerdictConstraint,
     protected_columns,
 )
 from textattack_ext.components.goals import CANDIDATE, MISCLASSIFIED, VictimGoal
@@ -48,7 +48,7 @@ class CheckedAttack(Attack):
         goal = copy.copy(self.goal_function)
         goal.model = victim
         constraints = [
-            SharedConstraints(c.gates.with_own_cache()) if isinstance(c, SharedConstraints) else c
+            c.fork() if isinstance(c, VerdictConstraint) else c
             for c in self.constraints + self.pre_transformation_constraints
         ]
         search = copy.copy(self.search_method)
@@ -156,8 +156,8 @@ class CheckedAttack(Attack):
         return result
 
     @property
-    def _shared(self) -> list[SharedConstraints]:
-        return [c for c in self.constraints if isinstance(c, SharedConstraints)]
+    def _checks(self) -> list[VerdictConstraint]:
+        return [c for c in self.constraints if isinstance(c, VerdictConstraint)]
 
     def _is_untried(self, original: ExactText) -> bool:
         """A search may ask the victim first and the gates later, so they may not have spoken."""
@@ -167,7 +167,7 @@ class CheckedAttack(Attack):
         sent = sorted(
             self.goal_function.candidates_sent, key=lambda t: "gates" not in t.attack_attrs
         )
-        return not any(all(c.call_many([text], original) for c in self._shared) for text in sent)
+        return not any(all(c.call_many([text], original) for c in self._checks) for text in sent)
 
     def _further(self, original: ExactText, found: ExactText) -> list[Text]:
         """The other successes that the search lists. Those that fail the check leave its list."""
@@ -193,7 +193,7 @@ class CheckedAttack(Attack):
                 for column in protected_columns(original.column_labels, constraint.protect):
                     if by_column(text).get(column) != by_column(original)[column]:
                         return f"Refused at the last check: the protected column {column} changed."
-        for constraint in self._shared:
+        for constraint in self._checks:
             if not constraint.call_many([text], original):
                 gate = text.attack_attrs["gates"].failed_gate
                 return f"Refused at the last check: the text fails the {gate} gate."
@@ -212,7 +212,7 @@ class CheckedAttack(Attack):
     def _why_failed(self, result: results.ExplainedResult, changeable: bool) -> str:
         if not changeable:
             return "The text has no word that may change."
-        counts = ", ".join(f"{g} {n}" for c in self._shared for g, n in c.refusals.most_common())
+        counts = ", ".join(f"{g} {n}" for c in self._checks for g, n in c.refusals.most_common())
         refused = f" Refused by the gates: {counts}." if counts else ""
         budget = f"budget of {self.goal_function.query_budget} ran out"
         if result.outcome == "budget_spent":

@@ -1,5 +1,6 @@
 """The shared constraint set, and the rules on which words may change."""
 
+import copy
 import re
 import unicodedata
 from collections import Counter
@@ -20,27 +21,28 @@ from textattack_ext.data.columns import column_key
 from textattack_ext.errors import InputError
 from textattack_ext.validity import Gates, Verdict, guard
 
-_MARKUP = re.compile(
+MARKUP = re.compile(
     r"""</?[A-Za-z][\w-]*(?:\s+[\w-]+=(?:"[^"]*"|'[^']*'|[^\s<>]+))*\s*/?>"""
     r"|&#?\w+;|(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]*@[\w.-]+"
 )
 
 
-class SharedConstraints(Constraint):
-    """The gates of the shared constraint set. `attack_attrs["gates"]` holds each verdict."""
+class VerdictConstraint(Constraint):
+    """What a success must pass again at the last check. `attack_attrs["gates"]` has its verdict."""
 
-    def __init__(self, gates: Gates | GateSettings | None = None) -> None:
+    def __init__(self) -> None:
         super().__init__(compare_against_original=True)
-        self.gates = gates if isinstance(gates, Gates) else Gates.load(gates or GateSettings())
         # Candidates refused by each gate since the cache was last cleared.
         self.refusals: Counter[str] = Counter()
-        self.constraints = self.gates.settings.constraints
-        self.acceptability = (
-            "relative" if self.gates.settings.relative_acceptability else "absolute"
-        )
 
     def verdicts(self, texts: Sequence[AttackedText], original: AttackedText) -> list[Verdict]:
-        return self.gates.check(original.tokenizer_input, [text.tokenizer_input for text in texts])
+        raise NotImplementedError
+
+    def fork(self) -> "VerdictConstraint":
+        """The same check with counts and caches of its own, for another example in flight."""
+        forked = copy.copy(self)
+        forked.refusals = Counter()
+        return forked
 
     def call_many(
         self, transformed_texts: list[AttackedText], reference_text: AttackedText
@@ -68,6 +70,27 @@ class SharedConstraints(Constraint):
 
     def clear_cache(self) -> None:
         self.refusals.clear()
+
+
+class SharedConstraints(VerdictConstraint):
+    """The gates of the shared constraint set."""
+
+    def __init__(self, gates: Gates | GateSettings | None = None) -> None:
+        super().__init__()
+        self.gates = gates if isinstance(gates, Gates) else Gates.load(gates or GateSettings())
+        self.constraints = self.gates.settings.constraints
+        self.acceptability = (
+            "relative" if self.gates.settings.relative_acceptability else "absolute"
+        )
+
+    def verdicts(self, texts: Sequence[AttackedText], original: AttackedText) -> list[Verdict]:
+        return self.gates.check(original.tokenizer_input, [text.tokenizer_input for text in texts])
+
+    def fork(self) -> "SharedConstraints":
+        return SharedConstraints(self.gates.with_own_cache())
+
+    def clear_cache(self) -> None:
+        super().clear_cache()
         self.gates.clear_cache()
 
     def extra_repr_keys(self) -> list[str]:
@@ -111,7 +134,7 @@ class WholeWordModification(PreTransformationConstraint):
         exact = ExactText.of(current_text)
         text = exact.text
         markup = {
-            index for match in _MARKUP.finditer(text) for index in exact.words_in(match.span())
+            index for match in MARKUP.finditer(text) for index in exact.words_in(match.span())
         }
         return {
             index

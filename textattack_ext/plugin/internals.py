@@ -18,6 +18,11 @@ def unchecked_candidates(search: Any, text: Any, **options: Any) -> list[Any]:
     )
 
 
+def replacement_words(swap: Any, word: str) -> list[str]:
+    """What a `WordSwap` offers for one word, without the cost of a text for each offer."""
+    return swap._get_replacement_words(word)
+
+
 @contextmanager
 def candidates_from(search: Any, get_transformations: Any) -> Iterator[None]:
     """Within this block a stock search takes its candidates from another function."""

@@ -22,6 +22,7 @@ RECIPES = {
     "xai-greybox": "XaiGreybox",
     "rl-paraphrase": "RlParaphrase",
     "stock-phrases": "StockPhrases",
+    "surface-noise": "SurfaceNoise",
     **BASELINES,
 }
 

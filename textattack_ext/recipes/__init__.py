@@ -13,6 +13,7 @@ from textattack_ext.recipes.baselines import (
 )
 from textattack_ext.recipes.rl_paraphrase import RlParaphrase
 from textattack_ext.recipes.stock_phrases import StockPhrases
+from textattack_ext.recipes.surface_noise import SurfaceNoise
 from textattack_ext.recipes.xai_greybox import XaiGreybox
 
 __all__ = [
@@ -27,5 +28,6 @@ __all__ = [
     "SharedLMGenetic",
     "SharedTextFooler",
     "StockPhrases",
+    "SurfaceNoise",
     "XaiGreybox",
 ]

@@ -86,10 +86,12 @@ class SharedRecipe(components.CheckedAttack, AttackRecipe):
         search: SearchMethod,
         options: SharedOptions,
         extra_constraints: Sequence[Constraint] = (),
+        bound: Constraint | None = None,
     ) -> components.CheckedAttack:
+        """A `bound` takes the place of the shared constraints."""
         constraints = [
             *extra_constraints,
-            components.SharedConstraints(options.gates),
+            bound or components.SharedConstraints(options.gates),
             components.ColumnModification(options.protect),
             components.VictimWindowModification(goal.model),
         ]

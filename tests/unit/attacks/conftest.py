@@ -33,7 +33,7 @@ def build(fake_language_models, synonyms):  # noqa: F811
             defaults |= {"surrogates": []}
         elif "bae" in name or "-lm-" in name:
             defaults |= {"max_candidates": 12}
-        elif name != "stock-phrases":
+        elif name.startswith("shared-"):
             defaults |= {"synonyms": synonyms}
         attack = getattr(recipes, RECIPES[name]).build(victim, **defaults | options)
         if budget is not None:

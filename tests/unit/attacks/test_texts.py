@@ -117,8 +117,8 @@ def test_a_pairs_first_text_is_protected_unless_the_user_says_otherwise(
     assert result.perturbed_result.attacked_text.column_labels == columns
 
 
-@pytest.mark.parametrize("name", RECIPES)
-def test_every_recipe_takes_the_papers_constraints_and_a_direction(build, name):
+@pytest.mark.parametrize("name", [name for name in RECIPES if name != "surface-noise"])
+def test_every_gated_recipe_takes_the_papers_constraints_and_a_direction(build, name):
     def gate_names(attack):
         (shared,) = [c for c in attack.constraints if isinstance(c, SharedConstraints)]
         return shared.gates.names

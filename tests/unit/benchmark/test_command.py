@@ -63,7 +63,7 @@ def test_the_default_attacks_run_without_a_judge(command, define, write_data, tm
         "xai-greybox",
         "rl-paraphrase",
         "stock-phrases",
-        "shared-bae",
+        "surface-noise",
     ]
     assert summary["settings"]["gates"]["constraints"] == "paper"
     assert not (out / "judge.json").exists()
