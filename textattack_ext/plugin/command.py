@@ -1,10 +1,10 @@
-"""What the stock `textattack` command gains: `^options`, a direction, and one-line errors."""
+"""What the stock `textattack` command gains: `^options`, a direction, augmenters, short errors."""
 
 import argparse
 import functools
 import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from textattack_ext.errors import InputError
@@ -22,24 +22,27 @@ class _NamesWithOptions(list[str]):
         return super().__contains__(str(name).partition("^")[0])
 
 
-def extend() -> None:
-    from textattack import Trainer
+def extend(augmenters: Collection[str]) -> None:
+    from textattack import AugmenterArgs, Trainer
     from textattack.attack_args import _CommandLineAttackArgs as arguments
     from textattack.commands.attack_command import AttackCommand
+    from textattack.commands.augment_command import AugmentCommand
     from textattack.commands.train_model_command import TrainModelCommand
 
-    arguments._add_parser_args = staticmethod(_with_options(arguments._add_parser_args))
+    arguments._add_parser_args = staticmethod(_with_options(arguments._add_parser_args, _DIRECTION))
     AttackCommand.run = _with_short_errors(_attack)
+    AugmenterArgs._add_parser_args = staticmethod(_with_options(AugmenterArgs._add_parser_args, {}))
+    AugmentCommand.run = _with_short_errors(_with_augmenters(AugmentCommand.run, augmenters))
     TrainModelCommand.run = _with_short_errors(TrainModelCommand.run)
     Trainer.__init__ = _knowing_our_victim(Trainer.__init__)
 
 
-def _with_options(add_parser_args: Callable[..., Any]) -> Callable[..., Any]:
+def _with_options(add_parser_args: Callable[..., Any], flags: dict[str, str]) -> Callable[..., Any]:
     def add(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
         parser = add_parser_args(parser)
         action = parser._option_string_actions["--recipe"]
         action.choices = _NamesWithOptions(action.choices or ())
-        for name, meaning in _DIRECTION.items():
+        for name, meaning in flags.items():
             # Absent unless given, since TextAttack's settings class takes no other keys.
             flag = "--" + name.replace("_", "-")
             parser.add_argument(flag, metavar="CLASS", default=argparse.SUPPRESS, help=meaning)
@@ -65,6 +68,22 @@ def _attack(_: Any, args: argparse.Namespace) -> None:
         Attacker.attack_interactive(attack)
     else:
         Attacker(attack, dataset, settings).attack_dataset()
+
+
+def _with_augmenters(run: Callable[..., None], ours: Collection[str]) -> Callable[..., None]:
+    def augment(self: Any, args: argparse.Namespace) -> None:
+        from textattack import AugmenterArgs
+
+        name, has_options, _ = args.recipe.partition("^")
+        if name in ours:
+            command = importlib.import_module("textattack_ext.augmentation.command")
+            command.augment(AugmenterArgs(**vars(args)))
+        elif has_options:
+            raise InputError(f"{name} takes no ^options. Only these do: {', '.join(ours)}.")
+        else:
+            run(self, args)
+
+    return augment
 
 
 def _with_short_errors(run: Callable[..., None]) -> Callable[..., None]:

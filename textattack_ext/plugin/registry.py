@@ -25,6 +25,7 @@ RECIPES = {
     "surface-noise": "SurfaceNoise",
     **BASELINES,
 }
+AUGMENTERS = ("xai-greybox", "rl-paraphrase", "surface-noise")
 
 
 class _LazyRecipes:
@@ -38,7 +39,7 @@ class _LazyRecipes:
 
 def add_recipes() -> None:
     import textattack
-    from textattack import attack_args
+    from textattack import attack_args, augment_args
 
     if hasattr(textattack.attack_recipes, "ext"):
         return
@@ -47,7 +48,11 @@ def add_recipes() -> None:
     attack_args.ATTACK_RECIPE_NAMES.update(
         {name: f"textattack.attack_recipes.ext.{recipe}" for name, recipe in RECIPES.items()}
     )
-    command.extend()
+    # For `textattack list` and the choices of `--recipe`. The command does not evaluate these.
+    augment_args.AUGMENTATION_RECIPE_NAMES.update(
+        {name: f"textattack_ext.augmentation.RecipeAugmenter({name!r})" for name in AUGMENTERS}
+    )
+    command.extend(AUGMENTERS)
     label_names.correct_for_our_attacks()
 
 
