@@ -1,5 +1,6 @@
-"""A T5 policy that rewrites one sentence."""
+"""A sequence-to-sequence policy that rewrites one sentence."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -11,7 +12,8 @@ import torch
 import transformers
 
 from textattack_ext.config import ASSETS, BUNDLED_POLICY
-from textattack_ext.models.decoding import ctranslate2
+from textattack_ext.errors import InputError
+from textattack_ext.models.decoding import configured, ctranslate2
 from textattack_ext.models.decoding.decoders import decode
 from textattack_ext.models.runtime.devices import halving, has_bfloat16
 from textattack_ext.models.runtime.loading import load_model, read_manifest
@@ -26,6 +28,12 @@ _CLAUSE_MARKS = ",.;:!?"
 
 def policy_location(name: str) -> str:
     return str(ASSETS / "policy") if name == BUNDLED_POLICY else name
+
+
+def checked_prompt(prompt: object) -> str:
+    if not isinstance(prompt, str) or prompt.count("{text}") != 1:
+        raise InputError(f"prompt needs {{text}} once, as 'paraphrase: {{text}}', not {prompt!r}.")
+    return prompt
 
 
 @dataclass(frozen=True)
@@ -52,9 +60,11 @@ class Paraphraser(torch.nn.Module):
         # What `train` recorded; empty for any other model.
         self.manifest = manifest or {}
         # Flan models follow instructions; T5 paraphrasers are trained on the bare task name.
-        instructed = "flan" in model.name_or_path.lower()
-        usual = "Paraphrase this sentence: " if instructed else "paraphrase: "
+        # BART's and Pegasus's read the sentence alone.
+        usual = "paraphrase: " if "t5" in model.config.model_type else ""
+        usual = "Paraphrase this sentence: " if "flan" in model.name_or_path.lower() else usual
         self.prefix: str = self.manifest.get("prefix", usual)
+        self.suffix = ""
         # One of `config.PRECISIONS`.
         self.precision = "auto"
         # False for a model that may still be learning, of which a converted copy would go stale.
@@ -68,6 +78,9 @@ class Paraphraser(torch.nn.Module):
         paraphraser._is_fixed = True
         return paraphraser
 
+    def set_prompt(self, prompt: str) -> None:
+        self.prefix, self.suffix = checked_prompt(prompt).split("{text}")
+
     def prepare(self, decoder: str, count: int) -> None:
         """Do now what would otherwise slow the first sentence."""
         if self._converts(decoder, count):
@@ -75,7 +88,17 @@ class Paraphraser(torch.nn.Module):
 
     def _converts(self, decoder: str, count: int) -> bool:
         plain = decoder == "beam" and self.precision != "bfloat16"
+        plain = plain and not self._follows_own_config(decoder)
         return self._is_fixed and plain and ctranslate2.suits(self.model, count)
+
+    def _follows_own_config(self, decoder: str) -> bool:
+        """A policy from `train` is decoded as it was in training."""
+        return self._is_fixed and not self.manifest and configured.suits(self.model, decoder)
+
+    @property
+    def _positions(self) -> float:
+        """The tokens that the model can read or write. T5 has no limit."""
+        return getattr(self.model.config, "max_position_embeddings", None) or math.inf
 
     def forward(
         self,
@@ -104,13 +127,18 @@ class Paraphraser(torch.nn.Module):
         """`forward` for several sentences, decoded side by side."""
 
         def decoded(piece: Sequence[Prompt]) -> list[list[list[int]]]:
-            limits = [max_tokens or prompt.max_tokens for prompt in piece]
+            limits = [int(min(max_tokens or p.max_tokens, self._positions - 1)) for p in piece]
             if self._converts(decoder, count):
                 return [
                     ctranslate2.beam_search(self.model, prompt.source, count, limit)
                     for prompt, limit in zip(piece, limits, strict=True)
                 ]
             with self.autocast():
+                if self._follows_own_config(decoder):
+                    return [
+                        configured.generate(self.model, prompt.source, decoder, count, limit, seed)
+                        for prompt, limit in zip(piece, limits, strict=True)
+                    ]
                 return decode(self.model, [p.source for p in piece], decoder, count, limits, seed)
 
         prompts = {at: prompt for at, s in enumerate(sentences) if (prompt := self.prompt(s))}
@@ -128,11 +156,13 @@ class Paraphraser(torch.nn.Module):
         return torch.autocast(device.type, torch.bfloat16, enabled=halved)
 
     def prompt(self, sentence: str) -> Prompt | None:
-        """None if the sentence holds nothing to rewrite."""
+        """None if the sentence holds nothing to rewrite, or more than the model reads."""
         head, body, tail, hidden = self._hide_unspellable(sentence)
         if not any(character.isalpha() for character in body):
             return None
-        source = self.tokenizer(self.prefix + body)["input_ids"]
+        source = self.tokenizer(self.prefix + body + self.suffix)["input_ids"]
+        if len(source) > self._positions:
+            return None
         limit = len(self.tokenizer(body)["input_ids"]) + _EXTRA_TOKENS
         return Prompt(head, body, tail, hidden, source, limit)
 

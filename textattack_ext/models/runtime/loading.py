@@ -111,7 +111,11 @@ def _load_model(auto_class: Any, name: str, option: str) -> tuple[Any, Any]:
         tokenizer = load_tokenizer(name if not base or _holds_tokenizer(name) else base)
         # transformers 5 lists each mismatched name with its shapes.
         mismatched = {key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]}
-        if untrained := {*report["missing_keys"], *mismatched} - set(adapter):
+        # Pegasus computes its position table, which its checkpoints leave out.
+        computed = {
+            f"{n}.weight" for n, m in model.named_modules() if "Sinusoid" in type(m).__name__
+        }
+        if untrained := {*report["missing_keys"], *mismatched} - {*adapter, *computed}:
             fix = " Save the adapter with that layer in `modules_to_save`." if base else ""
             raise InputError(
                 f"Cannot load {name!r}; name another with {option}. "
