@@ -11,6 +11,10 @@ class VictimError(InputError):
     """The victim raised, hung, or gave an answer that cannot be read."""
 
 
+class UnusableAnswer(VictimError):
+    """A chat model answered one text with something else than was asked, such as no class."""
+
+
 def require_choice(option: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{option}={value!r} is not one of: {', '.join(choices)}.")

@@ -3,6 +3,7 @@
 import functools
 
 import pytest
+from fakes.chat import endpoint  # noqa: F401
 from fakes.gates import fake_gates
 from fakes.networks import base_policy, device, make_bert, own_cache, t5, tokenizer  # noqa: F401
 

@@ -9,16 +9,19 @@ import numpy as np
 from tqdm import tqdm
 
 from textattack_ext.benchmark import provenance
+from textattack_ext.benchmark.grading import grade_successes
 from textattack_ext.config import DEFAULT_JUDGE, SurrogateSpec
 from textattack_ext.data import Text
 from textattack_ext.data.labels import are_named, class_key
 from textattack_ext.data.reading import ReadOptions
 from textattack_ext.errors import InputError, first_line
+from textattack_ext.models.chat.client import ChatClient
+from textattack_ext.models.chat.settings import names_chat_file
 from textattack_ext.models.language_model import LanguageModel
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.judgement import Judgement, pair_id
 from textattack_ext.results.manifest import Manifest
-from textattack_ext.results.records import Record, StoredText, fields_of, successes_of, text_id
+from textattack_ext.results.records import Record, StoredText, model_input, successes_of, text_id
 from textattack_ext.text.alignment import changed_fields
 from textattack_ext.victims.digests import digest
 from textattack_ext.victims.loading import (
@@ -42,13 +45,18 @@ Item = TypeVar("Item")
 def judge_run(folder: RunFolder, name: str, progress: bool) -> None:
     """Read what this judge has not yet read."""
     records, judgement = list(folder.records()), folder.judgement()
-    clean = {_model_input(r.original): p for r in records if (p := r.original_probabilities)}
-    judge = load_judge(name, folder.manifest(), clean)
+    clean = {model_input(r.original): p for r in records if (p := r.original_probabilities)}
+    judge = load_judge(name, manifest := folder.manifest(), clean)
     path = local_path(name)
     revision = digest(path) if path else provenance.model_revisions([name]).get(name)
-    if (judgement.model, judgement.revision) != (name, revision):
+    # A chat model's grades were paid for, so they outlast a new name for its file.
+    if judgement.revision != revision or (judgement.model != name and judge is not None):
         ratios = judgement.perplexity_ratios
         judgement = Judgement(model=name, revision=revision, perplexity_ratios=ratios)
+    if judge is None:
+        judgement.model = name
+        grade_successes(name, records, manifest.classes, judgement, folder, progress)
+        return
     _read(judge, [r.original for r in records], judgement, folder, progress)
     if judgement.is_accurate(records):
         _read(judge, [t for r in records for t in successes_of(r)], judgement, folder, progress)
@@ -56,14 +64,19 @@ def judge_run(folder: RunFolder, name: str, progress: bool) -> None:
     _measure_fluency(records, judgement, folder, progress)
 
 
-def load_judge(name: str, manifest: Manifest, clean: Mapping[Text, list[float]]) -> Surrogate:
-    """`clean` has the victim's answers, by which a copy of it shows itself."""
+def load_judge(
+    name: str, manifest: Manifest, clean: Mapping[Text, list[float]]
+) -> Surrogate | None:
+    """None for a chat model, which grades pairs. By its `clean` answers the victim shows itself."""
     classes, settings = manifest.classes, manifest.settings
     if _took_part(name, manifest):
         raise InputError(
             f"{name} took part in this run or in its policy's training, so it cannot judge it. "
             "Name another model with --judge."
         )
+    if names_chat_file(name):
+        ChatClient(name, [])  # checks the file and the key
+        return None
     prompted = name == DEFAULT_JUDGE or answers_in_words(name, "--judge")
     if prompted and not are_named(classes):
         raise InputError(
@@ -119,7 +132,7 @@ def _read(
 ) -> None:
     unread = {key: text for text in texts if (key := text_id(text)) not in judgement.labels}
     for keys in _chunks(list(unread), "judging", progress):
-        labels = _labels(judge, [_model_input(unread[key]) for key in keys])
+        labels = _labels(judge, [model_input(unread[key]) for key in keys])
         judgement.labels.update(zip(keys, labels, strict=True))
         folder.save_judgement(judgement)
 
@@ -129,7 +142,7 @@ def _measure_fluency(
 ) -> None:
     """Over the changed sentences alone: the rest of a long text would hide them."""
     changes = {
-        pair_id(r): changed_fields(_model_input(r.original), _model_input(r.adversarial))
+        pair_id(r): changed_fields(model_input(r.original), model_input(r.adversarial))
         for r in records
         if r.adversarial and pair_id(r) not in judgement.perplexity_ratios
     }
@@ -155,7 +168,3 @@ def _chunks(items: Sequence[Item], title: str, progress: bool) -> Iterator[Seque
         for start in range(0, len(items), _TEXTS_BETWEEN_SAVES):
             yield (chunk := items[start : start + _TEXTS_BETWEEN_SAVES])
             bar.update(len(chunk))
-
-
-def _model_input(text: StoredText) -> Text:
-    return text if isinstance(text, str) else tuple(fields_of(text).values())

@@ -21,7 +21,7 @@ from textattack_ext.errors import InputError
 from textattack_ext.models.paraphraser import policy_location
 from textattack_ext.models.runtime.devices import best_device
 from textattack_ext.models.runtime.digests import weights_digest
-from textattack_ext.results.manifest import Manifest, RunSettings
+from textattack_ext.results.manifest import Manifest, RunSettings, model_name
 from textattack_ext.victims.digests import digest
 from textattack_ext.victims.loading import local_path
 
@@ -44,8 +44,7 @@ def stored_settings(settings: BenchmarkSettings) -> RunSettings:
     plain = {name: getattr(settings, name) for name in names if name not in _NOT_STORED}
     floor = settings.gates.similarity_floor
     plain["gates"] = dataclasses.asdict(settings.gates) | {"min_similarity": floor}
-    if not isinstance(victim := settings.victim, str | Path):
-        plain["victim"] = getattr(victim, "__qualname__", type(victim).__qualname__)
+    plain["victim"] = model_name(settings.victim)
     return RunSettings.model_validate_json(json.dumps(plain, default=str))
 
 

@@ -19,6 +19,7 @@ from textattack_ext.benchmark.runner import Runner, load_victim
 from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.data import Text
 from textattack_ext.errors import InputError, describe
+from textattack_ext.models.chat.settings import names_chat_file
 from textattack_ext.models.runtime.devices import using_device
 from textattack_ext.models.runtime.loading import sharing_models
 from textattack_ext.plugin.registry import stock_device
@@ -37,6 +38,11 @@ Key = tuple[str, int]
 
 
 def check_sendable(settings: BenchmarkSettings) -> None:
+    for name in filter(names_chat_file, provenance.file_digests(settings)):
+        raise InputError(
+            f"One process counts and caps the requests to {name}. Leave out --workers, and raise "
+            "the concurrency in that file."
+        )
     try:
         cloudpickle.dumps(settings)
     except Exception as error:  # pickling runs the victim's own code

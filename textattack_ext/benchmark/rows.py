@@ -16,6 +16,7 @@ from textattack_ext.errors import VictimError, describe
 from textattack_ext.models.runtime.scheduler import clock
 from textattack_ext.results.records import Record, StoredText, is_right
 from textattack_ext.text.alignment import word_edit_distance
+from textattack_ext.victims.chat import NO_CLASS, TRIES_FOR_AN_ORIGINAL
 from textattack_ext.victims.surrogates import Surrogate
 
 
@@ -48,6 +49,9 @@ class Job(NamedTuple):
 
 
 def attack_row(job: Job, attack: CheckedAttack, transfer_models: Sequence[Surrogate]) -> Record:
+    if isinstance(job.clean, str) and job.clean.startswith(NO_CLASS):
+        tries = min(TRIES_FOR_AN_ORIGINAL, attack.goal_function.query_budget)
+        return replace(job.error(job.clean), outcome="skipped", victim_queries=tries)
     if isinstance(job.clean, str):
         return job.error(job.clean)
     example, goal = job.example, attack.goal_function
@@ -83,7 +87,8 @@ def _with_success(
     def transfers(model: Surrogate) -> bool | None:
         before, after = model([original, found])
         was_right = is_right(before.tolist(), record.label, goal.model.loaded.reader.kind)
-        return goal.reached(after) if was_right else None
+        # A chat model that names no class favours none.
+        return goal.reached(after) if was_right and np.ptp(before) and np.ptp(after) else None
 
     details, voters = result.details, getattr(goal, "surrogates", ())
     return replace(

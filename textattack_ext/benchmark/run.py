@@ -24,6 +24,7 @@ from textattack_ext.components.constraints import protected_columns
 from textattack_ext.config import NO_JUDGE
 from textattack_ext.data import Table
 from textattack_ext.errors import InputError
+from textattack_ext.models.chat.client import sharing_clients
 from textattack_ext.models.runtime.loading import sharing_models
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.manifest import CleanPrediction, Manifest
@@ -46,7 +47,7 @@ def run(
         check_sendable(settings)
     digests = earlier.digests if earlier else provenance.digests(settings, table)
 
-    with sharing_models() as loaded:
+    with sharing_models() as loaded, sharing_clients(earlier.requests if earlier else ()) as chat:
         victim = load_victim(settings, earlier)
         sample = draw_sample(settings, table, victim, earlier, progress)
         runner = Runner.load(settings, victim, sample.clean)
@@ -76,6 +77,7 @@ def run(
             mostly_not_english=mostly_not_english,
             warnings=warnings,
             not_started=runner.not_started,
+            requests=chat.counts,
             notes={name: _notes(attack) for name, attack in runner.attacks.items()},
             training_queries={
                 name: getattr(attack.transformation, "training_queries", 0)
@@ -91,7 +93,16 @@ def run(
             with sharing_models():  # apart from the run's models, so that it is not kept
                 load_judge(str(settings.judge), manifest, sample.clean)
         folder.save_manifest(manifest)
-        _attack_all(runner, settings, manifest, sample, folder, progress)
+        try:
+            _attack_all(runner, settings, manifest, sample, folder, progress)
+        finally:
+            _save_requests(manifest, folder)
+
+
+def _save_requests(manifest: Manifest, folder: RunFolder) -> None:
+    """The chat clients count in the manifest's own objects."""
+    if manifest.requests:
+        folder.save_manifest(manifest)
 
 
 def _attack_all(
@@ -125,6 +136,7 @@ def _attack_all(
             if record.reason == INCONSISTENT and not manifest.inconsistent_victim:
                 manifest.inconsistent_victim = True
                 folder.save_manifest(manifest)
+            _save_requests(manifest, folder)
             folder.append(record)
             outcomes[record.attack, record.succeeded] += record.attacked
             if record.outcome == "error" and progress:

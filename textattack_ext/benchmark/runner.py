@@ -12,6 +12,8 @@ from textattack_ext.components import CheckedAttack, SurrogateEnsembleGoal, Vict
 from textattack_ext.config import SurrogateSpec
 from textattack_ext.data import Text
 from textattack_ext.errors import InputError, describe
+from textattack_ext.models.chat.client import shared_clients
+from textattack_ext.models.chat.settings import names_chat_file
 from textattack_ext.models.runtime.devices import best_device
 from textattack_ext.models.runtime.scheduler import in_flight, run_on_main_thread
 from textattack_ext.plugin.registry import RECIPES
@@ -27,7 +29,9 @@ _IN_FLIGHT_ON_A_GPU = 32
 
 def load_victim(settings: BenchmarkSettings, manifest: Manifest | None) -> LoadedModel:
     """With a `manifest`, it takes over what the run has learned about the victim's answers."""
-    victim = load(settings.victim, "--victim")
+    victim = load(
+        settings.victim, "--victim", settings.classes if names_chat_file(settings.victim) else ()
+    )
     answers = manifest.answers if manifest else settings.answers
     victim.configure(answers=answers, timeout=settings.timeout)
     if manifest:
@@ -65,7 +69,8 @@ class Runner:
         seen = [name for attack in attacks.values() for name in surrogate_names(attack) or ()]
         unseen = [_transfer_model(n, settings, classes, seen) for n in settings.transfer_to]
         # One example keeps a CPU busy.
-        at_once = settings.in_flight or (1 if best_device().type == "cpu" else _IN_FLIGHT_ON_A_GPU)
+        usual = 1 if best_device().type == "cpu" else _IN_FLIGHT_ON_A_GPU
+        at_once = settings.in_flight or max(usual, shared_clients().examples_in_flight)
         return cls(victim, gates, attacks, not_started, unseen, at_once)
 
     def fork(self) -> "Runner":
@@ -90,7 +95,9 @@ class Runner:
             return attack_row(job, runner.attacks[job.attack], self.transfer_models)
 
         runners = [self] if self.in_flight == 1 else [self.fork() for _ in jobs[: self.in_flight]]
-        return in_flight(row, jobs, runners)
+        clients = shared_clients()
+        budget = max(attack.goal_function.query_budget for attack in self.attacks.values())
+        return in_flight(row, jobs, runners, lambda running: clients.have_room(running, budget))
 
 
 def _transfer_model(

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +11,11 @@ from tqdm import tqdm
 from textattack_ext.benchmark.settings import BenchmarkSettings
 from textattack_ext.data import Example, LabelledData, Table, Text
 from textattack_ext.data.labels import class_index, class_key
-from textattack_ext.errors import InputError, VictimError
+from textattack_ext.errors import InputError, UnusableAnswer, VictimError
 from textattack_ext.results.manifest import Manifest
 from textattack_ext.results.records import predicted_class
 from textattack_ext.victims.answers import Answer, log_odds, on_both_sides, single_number_error
+from textattack_ext.victims.chat import NO_CLASS, TRIES_FOR_AN_ORIGINAL
 from textattack_ext.victims.classes import (
     check_label_order,
     find_direction,
@@ -61,12 +62,7 @@ def draw_sample(
     stored = {row.id: row.probabilities for row in earlier.clean} if earlier else {}
     clean = {e.text: known for e in examples if (known := stored.get(e.id))}
     waiting = [e.text for e in examples if not any(e.text in d for d in (clean, answers, failures))]
-    # One text a call: a failed batch would have to be sent again, and so be seen twice.
-    for text in tqdm(waiting, "clean predictions", disable=not (progress and waiting), leave=False):
-        try:
-            (answers[text],) = victim.ask([text])
-        except VictimError as error:
-            failures[text] = str(error)
+    _ask(settings, victim, waiting, answers, failures, progress)
     # Only all of them together show whether a single score of 0.3 is a probability or a logit.
     victim.reader.kind = victim.reader.kind or victim.reader.infer_kind(list(answers.values()))
     for text in (example.text for example in examples if example.text in answers):
@@ -155,10 +151,28 @@ def _first_answer(
     size = settings.sample_size or len(rows)
     rows[:size] = sorted(rows[:size], key=lambda row: class_key(row.label) in doubtful | unwanted)
     for row in rows[:_TRIES_FOR_A_FIRST_ANSWER]:
-        try:
-            (answers[row.text],) = victim.ask([row.text])
-        except VictimError as error:
-            failures[row.text] = reason = str(error)
-        else:
+        _ask(settings, victim, [row.text], answers, failures)
+        if row.text in answers:
             return answers[row.text]
-    raise InputError(reason)
+    raise InputError(failures[row.text])
+
+
+def _ask(
+    settings: BenchmarkSettings,
+    victim: LoadedModel,
+    texts: Sequence[Text],
+    answers: dict[Text, Answer],
+    failures: dict[Text, str],
+    progress: bool = False,
+) -> None:
+    asked = victim.ask_each(texts, min(TRIES_FOR_AN_ORIGINAL, settings.query_budget))
+    bar = tqdm(
+        asked, "clean predictions", len(texts), leave=False, disable=not (progress and texts)
+    )
+    for text, answer in zip(texts, bar, strict=True):
+        if isinstance(answer, UnusableAnswer):
+            failures[text] = f"{NO_CLASS} {answer}"
+        elif isinstance(answer, VictimError):
+            failures[text] = str(answer)
+        else:
+            answers[text] = answer

@@ -49,7 +49,7 @@ def benchmark(
         str | None, Option(help="Models or a labelled file to guide our attacks, as M,M.")
     ] = None,
     judge: Annotated[str | None, Option(help=f"{JUDGE_HELP} Default: none.")] = None,
-    policy: Annotated[str | None, Option(help="Model for rl-paraphrase.")] = None,
+    policy: Annotated[str | None, Option(help="Model or chat.toml for rl-paraphrase.")] = None,
     synonyms: Annotated[str | None, Option(help="Neighbour table or vector file.")] = None,
     transfer_to: Annotated[str | None, Option(help="Unseen models to try successes on.")] = None,
     classes: Annotated[str | None, Option(help="The victim's classes, in its order.")] = None,
@@ -127,7 +127,9 @@ def judge(
     """Have an independent model check or grade a run's successes."""
     from textattack_ext.benchmark import judge as run_judge
 
-    _show(run_judge(folder, judge, device=device), folder)
+    _show(summary := run_judge(folder, judge, device=device), folder)
+    if any(counts["role"] == "judge" and counts["stopped"] for counts in summary["requests"]):
+        raise typer.Exit(EXIT_INCOMPLETE)
 
 
 def export(

@@ -10,8 +10,8 @@ from textattack_ext.errors import InputError
 from textattack_ext.options import DEFAULT_TIMEOUT
 
 EXIT_INCOMPLETE, EXIT_BAD_INPUT, EXIT_RATE_TOO_HIGH = 1, 2, 3
-MODEL_HELP = "Hub id, model folder, scikit-learn file or file.py:name."
-JUDGE_HELP = "A model that took no part in the run, to check the labels of successes."
+MODEL_HELP = "Hub id, model folder, scikit-learn file, file.py:name or chat.toml."
+JUDGE_HELP = "An independent model to check the labels of successes, or a chat.toml to grade them."
 DATA_HELP = "A labelled CSV, TSV, Excel, JSON or Parquet file"
 
 RunFolder = Annotated[Path, typer.Argument(help="The --out folder of a benchmark.")]

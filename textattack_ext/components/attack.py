@@ -22,7 +22,7 @@ from textattack_ext.components.constraints import (
     VerdictConstraint,
     protected_columns,
 )
-from textattack_ext.components.goals import CANDIDATE, MISCLASSIFIED, VictimGoal
+from textattack_ext.components.goals import CANDIDATE, MISCLASSIFIED, VictimGoal, names_a_class
 from textattack_ext.components.queries import gives_labels_only, queries_left, succeeded
 from textattack_ext.components.text import ExactText, by_column
 from textattack_ext.components.victim import Victim
@@ -34,6 +34,7 @@ INCONSISTENT = "The victim gave one text two different answers, so its verdict p
 UNREPEATED = "It was found with the last query, so the victim was not asked again."
 # In probability. Half precision, and rounding to two places, stay within it.
 _NOISE = 0.02
+_UNUSABLE_REPEATS = 5
 
 
 class CheckedAttack(Attack):
@@ -132,8 +133,7 @@ class CheckedAttack(Attack):
         objection = self._last_check(original, found, claimed=succeeded(final))
         repeats = None
         if succeeded(final) and not objection and isinstance(goal, VictimGoal) and goal.repeats:
-            repeats = int(min(goal.repeats, goal.counter.left))
-            objection = self._repeat_check(goal, found.tokenizer_input, repeats)
+            repeats, objection = self._repeat_check(goal, found.tokenizer_input)
         initial.num_queries = final.num_queries = goal.num_queries
 
         result: results.ExplainedResult
@@ -199,15 +199,21 @@ class CheckedAttack(Attack):
                 return f"Refused at the last check: the text fails the {gate} gate."
         return None
 
-    def _repeat_check(self, goal: VictimGoal, text: Text, repeats: int) -> str | None:
+    def _repeat_check(self, goal: VictimGoal, text: Text) -> tuple[int, str | None]:
         """A victim that we cannot see into must give a success the same answer again."""
-        for _ in range(repeats):
+        repeats = unusable = 0
+        while repeats < goal.repeats and goal.counter.left:
             (again,) = goal.counter.ask_afresh([text])
-            if abs(goal.counter.answers[text] - again).max() > _NOISE:
-                return INCONSISTENT
+            if not names_a_class(again) and (unusable := unusable + 1) <= _UNUSABLE_REPEATS:
+                continue
+            # A chat server's scores move with its load even at temperature 0.
+            moved = abs(goal.counter.answers[text] - again).max() > _NOISE
+            if moved and not goal.model.loaded.chat:
+                return repeats, INCONSISTENT
             if not goal.reached(again):
-                return "The victim's new label did not repeat."
-        return None
+                return repeats, "The victim's new label did not repeat."
+            repeats += 1
+        return repeats, None
 
     def _why_failed(self, result: results.ExplainedResult, changeable: bool) -> str:
         if not changeable:

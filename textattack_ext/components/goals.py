@@ -22,6 +22,7 @@ from textattack_ext.errors import InputError, VictimError
 from textattack_ext.results.records import is_right, repeats_needed
 from textattack_ext.victims import surrogates as stand_ins
 from textattack_ext.victims.answers import log_odds, single_number_error
+from textattack_ext.victims.chat import NO_CLASS, TRIES_FOR_AN_ORIGINAL
 from textattack_ext.victims.classes import find_direction
 from textattack_ext.victims.counter import QueryCounter
 from textattack_ext.victims.loading import same_model
@@ -29,6 +30,10 @@ from textattack_ext.victims.loading import same_model
 # The key in `attack_attrs` that tells a candidate from a probe, which only ranks words.
 CANDIDATE = "candidate"
 MISCLASSIFIED = "The victim already misclassifies the original."
+
+
+def names_a_class(probabilities: np.ndarray) -> bool:
+    return not np.isnan(probabilities).any()
 
 
 class VictimGoal(UntargetedClassification):
@@ -70,7 +75,10 @@ class VictimGoal(UntargetedClassification):
         victim, label = self.model, ground_truth_output
         self.initial_attacked_text, self.ground_truth_output = attacked_text, label
         self.counter = victim.counter = QueryCounter(
-            victim.loaded, self.query_budget, known=victim.known, batch_size=self.batch_size
+            victim.loaded.where_answered,
+            self.query_budget,
+            known=victim.known,
+            batch_size=self.batch_size,
         )
         self.candidates_sent: list[AttackedText] = []
         # Whether the budget has cut a batch, and the queries held back to repeat a success.
@@ -87,9 +95,12 @@ class VictimGoal(UntargetedClassification):
             self.skip_reason = "The example is not of the source class."
         elif label == self._target:
             self.skip_reason = "The example is already of the target class."
+        elif not names_a_class(probabilities):
+            self.skip_reason = NO_CLASS
         elif not is_right(probabilities.tolist(), label, victim.loaded.reader.kind):
             self.skip_reason = MISCLASSIFIED
-        return self._result(attacked_text, probabilities, check_skip=True), not self.left
+        self._clean = np.nan_to_num(probabilities, nan=1 / len(probabilities))
+        return self._result(attacked_text, self._clean, check_skip=True), not self.left
 
     def _first_answer(self, text: AttackedText) -> np.ndarray:
         """The answer to the original. It also settles `classes`."""
@@ -100,7 +111,7 @@ class VictimGoal(UntargetedClassification):
         try:
             if self.model.loaded.may_be_regression:
                 raise single_number_error(None)
-            probabilities = self.counter([text.tokenizer_input])[0]
+            probabilities = self._ask_about_original(text.tokenizer_input)
         except VictimError as error:
             if "--answers" not in str(error):
                 raise
@@ -111,6 +122,15 @@ class VictimGoal(UntargetedClassification):
         fitting = [names for names in known if len(names) == count] + [unnamed_classes(count)]
         self.classes = self._given_classes or next(filter(are_named, fitting), fitting[0])
         return probabilities
+
+    def _ask_about_original(self, text: Text) -> np.ndarray:
+        counter = self.counter
+        (row,) = counter([text])
+        while not names_a_class(row) and counter.count < min(TRIES_FOR_AN_ORIGINAL, counter.budget):
+            row = counter.answers[text] = counter.ask_afresh([text])[0]
+        if chat := self.model.loaded.chat:  # a benchmark's clean prediction may have taken several
+            counter.spend(min(chat.failed_tries[text], counter.left))
+        return row
 
     @property
     def num_queries(self) -> int:
@@ -141,8 +161,11 @@ class VictimGoal(UntargetedClassification):
             batch, waiting = waiting[:size], waiting[size:]
             answers = self.counter([text.tokenizer_input for text in batch])
             for text, probabilities in zip(batch, answers, strict=True):
-                results.append(self._result(text, probabilities, check_skip))
-                if text.attack_attrs.get(CANDIDATE):
+                # An answer that names no class has cost its query, and shows no progress.
+                answered = names_a_class(probabilities)
+                shown = probabilities if answered else self._clean
+                results.append(self._result(text, shown, check_skip))
+                if answered and text.attack_attrs.get(CANDIDATE):
                     self.candidates_sent.append(text)
                     self.reserved |= repeats and self.reached(probabilities)
         self.cut_short |= bool(waiting)
@@ -150,6 +173,8 @@ class VictimGoal(UntargetedClassification):
 
     def reached(self, probabilities: np.ndarray) -> bool:
         label, target, kind = self.ground_truth_output, self._target, self.model.loaded.reader.kind
+        if not names_a_class(probabilities):
+            return False
         if self.target_max_score:
             return bool(probabilities[label] < self.target_max_score)
         row = probabilities.tolist()

@@ -1,6 +1,7 @@
 """The victim as TextAttack sees it: probabilities, normalised exactly once, and counted."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,26 @@ from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 from textattack_ext.data import Text
 from textattack_ext.errors import InputError
 from textattack_ext.victims.counter import QueryCounter
+from textattack_ext.victims.loading import load
 from textattack_ext.victims.model import LoadedModel
 
 
 class Victim(ModelWrapper):
-    """Wraps a `ModelWrapper`, a pipeline, or a function from texts to scores, dicts or labels."""
+    """Wraps a `ModelWrapper`, a pipeline, or a function from texts to scores, dicts or labels.
+
+    It also takes any name that `--victim` takes, such as "chat.toml".
+    """
 
     def __init__(
         self,
-        wrapper: Callable[..., Any],
+        wrapper: Callable[..., Any] | str | Path,
         classes: Sequence[str] | None = None,
         *,
         answers: str | None = None,
         timeout: float | None = None,
     ) -> None:
+        if isinstance(wrapper, str | Path):
+            wrapper = load(wrapper, "--victim", classes or ())
         self.loaded = wrapper if isinstance(wrapper, LoadedModel) else LoadedModel(wrapper)
         self.loaded.configure(answers=answers, timeout=timeout)
         # The class names that were given, or else the model's own, if it has any.

@@ -54,20 +54,36 @@ def _with_options(add_parser_args: Callable[..., Any], flags: dict[str, str]) ->
 def _attack(_: Any, args: argparse.Namespace) -> None:
     """As the stock command, which also demands a data set for `--interactive` and ignores it."""
     from textattack import Attacker, CommandLineAttackArgs
+    from textattack.goal_functions import UntargetedClassification
 
     options = dict(vars(args))
     direction = {name: options.pop(name) for name in _DIRECTION if name in options}
     settings = CommandLineAttackArgs(**options)
     dataset = None if settings.interactive else settings._create_dataset_from_args(settings)
-    attack = settings._create_attack_from_args(settings, settings._create_model_from_args(settings))
-    if direction:
-        # By name, as for the recipes: they lie in a layer above this one.
-        recipes = importlib.import_module("textattack_ext.recipes.base")
-        attack = recipes.directed(attack, **direction)
-    if settings.interactive:
-        Attacker.attack_interactive(attack)
-    else:
-        Attacker(attack, dataset, settings).attack_dataset()
+    with _above("models.chat.client").sharing_clients() as chat:
+        if is_chat := _above("models.chat.settings").names_chat_file(settings.model_from_file):
+            model = _above("components").Victim(settings.model_from_file)
+        else:
+            model = settings._create_model_from_args(settings)
+        attack = settings._create_attack_from_args(settings, model)
+        if chat.counts and settings.parallel:
+            raise InputError("One process counts and caps chat requests. Leave out --parallel.")
+        # Under the stock goal, an answer that names no class would end the run.
+        if direction or (is_chat and type(attack.goal_function) is UntargetedClassification):
+            attack = _above("recipes.base").directed(attack, **direction)
+        try:
+            if settings.interactive:
+                Attacker.attack_interactive(attack)
+            else:
+                Attacker(attack, dataset, settings).attack_dataset()
+        finally:
+            for counts in chat.counts:
+                print(counts.describe())
+
+
+def _above(module: str) -> Any:
+    """By name, as for the recipes: these modules lie in layers above this one."""
+    return importlib.import_module(f"textattack_ext.{module}")
 
 
 def _with_augmenters(run: Callable[..., None], ours: Collection[str]) -> Callable[..., None]:

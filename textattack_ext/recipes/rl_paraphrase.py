@@ -16,7 +16,7 @@ _POLICIES = {"default": (BUNDLED_POLICY, None), "paper": (PAPER_POLICY, 48)}
 
 
 class RlParaphrase(SharedRecipe):
-    """A T5 policy writes candidates, the gates sift them, and the victim sees the rest in order."""
+    """A policy writes candidates, the gates sift them, and the victim sees the rest in order."""
 
     @classmethod
     def build(
@@ -26,7 +26,8 @@ class RlParaphrase(SharedRecipe):
         mode: str | None = None,
         policy: str | Paraphraser | None = None,
         decoder: str = "beam",
-        candidates: int = 48,
+        candidates: int | None = None,
+        prompt: str | None = None,
         rounds: int = 1,
         feedback: bool | None = None,
         surrogates: Surrogates | None = None,
@@ -49,6 +50,7 @@ class RlParaphrase(SharedRecipe):
             policy or preset_policy,
             decoder=decoder,
             candidates=candidates,
+            prompt=prompt,
             max_tokens=max_tokens,
             precision=precision,
         )

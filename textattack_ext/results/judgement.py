@@ -9,6 +9,7 @@ from textattack_ext.results import statistics
 from textattack_ext.results.figures import JudgedFigures, Proportion
 from textattack_ext.results.grades import Grade, GradedSheet, Grades
 from textattack_ext.results.records import Record, StoredText, pair_id, successes_of, text_id
+from textattack_ext.results.request_counts import RequestCounts
 
 MIN_CLEAN_ACCURACY = 0.8
 
@@ -29,11 +30,13 @@ class Judgement:
     grades: dict[str, Grade] = field(default_factory=dict)
     # By `pair_id`. Null where a side has no tokens.
     perplexity_ratios: dict[str, float | None] = field(default_factory=dict)
+    # Of a chat model.
+    requests: list[RequestCounts] = field(default_factory=list)
 
     @property
     def reads_labels(self) -> bool:
         """False without a judge, and for one that only grades."""
-        return bool(self.model and (self.labels or not self.grades))
+        return bool(self.model and (self.labels or not (self.grades or self.requests)))
 
     def as_reader(self) -> Grades:
         sheet = GradedSheet(digest="", grades=self.grades)

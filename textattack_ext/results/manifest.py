@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from textattack_ext.results.records import Answers, is_right
+from textattack_ext.results.request_counts import RequestCounts
 
 FORMAT_VERSION = 4
 
@@ -89,6 +90,8 @@ class RunDescription(_Stored):
     warnings: list[str] = []
     # By attack: why it could not start.
     not_started: dict[str, str] = {}
+    # To chat endpoints. The judge's are stored with its judgement.
+    requests: list[RequestCounts] = []
 
 
 class Manifest(RunDescription):

@@ -106,6 +106,7 @@ def summarise(
         manifest.model_dump(exclude={*Manifest.model_fields} - {*RunDescription.model_fields})
         | {
             "seed": settings.seed,
+            "requests": manifest.requests + judgement.requests,
             "examples": len(manifest.clean),
             "finished": all(len(rows[name]) == len(manifest.clean) for name in started),
             "errors": sum(record.outcome == "error" for record in records),
@@ -166,6 +167,7 @@ def problems(summary: Summary) -> list[str]:
     found = [f"{name} could not start: {why}" for name, why in summary["not_started"].items()]
     together, release = summary["all_attacks"], summary["release"]
     again = "The same command" + ("" if release == this_release() else f", in release {release},")
+    found += [counts["stopped"] for counts in summary["requests"] if counts["stopped"]]
     if not summary["finished"]:
         found.append(f"The run is unfinished. {again} resumes it.")
     if summary["errors"]:

@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from textattack_ext.models.chat.settings import ChatSettings, names_chat_file
 from textattack_ext.models.runtime.digests import weights_digest
 from textattack_ext.victims.loading import local_path
 
@@ -18,6 +19,8 @@ def fingerprint(model: Any) -> str | None:
 
 
 def digest(path: Path) -> str:
+    if names_chat_file(path):
+        return ChatSettings.read(path).digest()
     files = (
         [path] if path.is_file() else sorted(f for f in path.iterdir() if f.suffix in _MODEL_FILES)
     )

@@ -10,14 +10,18 @@ from textattack_ext.data import names_data_file
 from textattack_ext.data.labels import are_named, class_key
 from textattack_ext.data.reading import ReadOptions
 from textattack_ext.errors import InputError, describe
+from textattack_ext.models.chat.settings import names_chat_file
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.prompted import PromptedClassifier
 from textattack_ext.models.runtime.loading import load_config
+from textattack_ext.victims.chat import ChatClassifier
 from textattack_ext.victims.fitted import FittedOnFile
 from textattack_ext.victims.model import LoadedModel
 
 Model = str | Path | Callable[..., Any]
 _PICKLES = (".joblib", ".pkl", ".pickle")
+# By option: the role under which a chat model's requests are counted. Any other is a surrogate's.
+_ROLES = {"--victim": "victim", "--transfer-to": "transfer model"}
 
 
 def load(
@@ -27,7 +31,7 @@ def load(
     reading: ReadOptions | None = None,
     prompt: str | None = None,
 ) -> LoadedModel:
-    """A hub id, a model folder, a saved pipeline, `file.py:name`, a labelled file, or an object.
+    """A hub id, folder, saved pipeline, `file.py:name`, chat file, labelled file, or an object.
 
     A labelled file is read by `reading` and fitted to `classes`. A text-to-text model answers
     `prompt` with one of them.
@@ -38,6 +42,8 @@ def load(
         pass
     elif names_python_file(name):
         found = load_from_python_file(name, "model", option)
+    elif names_chat_file(name):
+        found = ChatClassifier(name, _ROLES.get(option, "surrogate"), classes)
     elif names_data_file(name):
         if not classes:
             raise InputError(f"{option} {name} is a data file, not a model.")
@@ -63,7 +69,9 @@ def load(
 
 def answers_in_words(name: str, option: str) -> bool:
     """True for a text-to-text model, which needs a prompt to classify."""
-    if names_python_file(name) or names_data_file(name) or _is_pickle(name):
+    if any(
+        test(name) for test in (names_python_file, names_chat_file, names_data_file, _is_pickle)
+    ):
         return False
     config = load_config(name, option)
     return config.is_encoder_decoder and "Classif" not in str(config.architectures)

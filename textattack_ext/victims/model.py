@@ -4,6 +4,7 @@ import copy
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, get_args
 
@@ -12,11 +13,11 @@ import transformers
 from scipy.special import expit, softmax
 
 from textattack_ext.data import Text
-from textattack_ext.errors import InputError, VictimError, describe, require_choice
+from textattack_ext.errors import InputError, UnusableAnswer, VictimError, describe, require_choice
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.prompted import PromptedClassifier
 from textattack_ext.models.runtime.devices import place
-from textattack_ext.models.runtime.scheduler import run_on_main_thread
+from textattack_ext.models.runtime.scheduler import run_on_main_thread, wait_for_all
 from textattack_ext.options import as_seconds
 from textattack_ext.results.records import Answers
 from textattack_ext.victims.answers import (
@@ -27,6 +28,7 @@ from textattack_ext.victims.answers import (
     AnswerReader,
     parse,
 )
+from textattack_ext.victims.chat import ChatAnswer, ChatClassifier
 from textattack_ext.victims.fitted import FittedOnFile
 
 # After so many calls in a row have run out of time, nobody would wait for the rest of the run.
@@ -46,7 +48,8 @@ class LoadedModel:
         self.network: Any = getattr(source, "model", None)
         self.name: str | None = name or getattr(self.network, "name_or_path", None)
         self.reader = AnswerReader()
-        self.timeout = as_seconds(None)
+        self.chat = source if isinstance(source, ChatClassifier) else None
+        self.timeout = self.chat.client.timeout if self.chat else as_seconds(None)
         self._timeouts, self._has_answered = 0, False
         self._function: Callable[..., Any] = source
         self.own_classes = _own_classes(source) or _own_classes(self.network)
@@ -68,7 +71,7 @@ class LoadedModel:
             self._function = self._ask_pipeline
         elif hasattr(source, "predict") and hasattr(source, "classes_"):
             self._function = self._ask_scikit_learn
-        elif not callable(source):
+        elif not (callable(source) or self.chat):
             hint = f" {REGRESSION}" if hasattr(source, "predict") else ""
             raise InputError(
                 f"{name or 'The model'} is a {type(source).__name__}, not a fitted classifier "
@@ -93,9 +96,13 @@ class LoadedModel:
         """Apply the user's options. None leaves one as it is."""
         if timeout is not None:
             self.timeout = as_seconds(timeout)
+            if self.chat:
+                self.chat.client.timeout = self.timeout
         if answers is None:
             return
         require_choice("answers", answers, get_args(Answers))
+        if self.chat and answers in ("logits", "tags"):
+            raise InputError(f"A chat model gives probabilities or labels, and no {answers}.")
         self.may_be_regression = False
         if answers == "logits":
             multi_label = self.classifier and self.classifier.problem == "multi_label"
@@ -130,6 +137,9 @@ class LoadedModel:
 
     def ask(self, texts: Sequence[Text], *, mixed: bool = False) -> list[Answer]:
         """The model's own answers. `mixed` allows a GPU lower precision."""
+        if self.chat:
+            wait_for_all(futures := self._submit(texts))
+            return [self._chat_answer(future) for future in futures]
         try:
             if self._is_built_in:
                 return parse(self._function(texts, mixed=mixed), len(texts))
@@ -139,6 +149,43 @@ class LoadedModel:
         except Exception as error:
             hint = "" if self._has_answered or self._is_built_in else f" {CONTRACT}"
             raise VictimError(f"The victim failed: {describe(error).rstrip('.')}.{hint}") from error
+
+    def ask_each(self, texts: Sequence[Text], tries: int = 1) -> Iterator[Answer | VictimError]:
+        """Each text's answer or failure. A chat model gets `tries` to name a class.
+
+        One text a call: a failed batch would have to be sent again, and so be seen twice.
+        """
+        futures = self._submit(texts, tries) if self.chat else []
+        try:
+            for at, text in enumerate(texts):
+                try:
+                    yield self._chat_answer(futures[at]) if futures else self.ask([text])[0]
+                except VictimError as error:
+                    yield error
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def where_answered(self, texts: Sequence[Text]) -> np.ndarray:
+        """As a call, but with a row of NaN where a chat model names no class."""
+        if self.chat is None:
+            return self(texts)
+        wait_for_all(futures := self._submit(texts))
+        rows = np.full((len(texts), len(self.chat.classes)), np.nan)
+        for at, future in enumerate(futures):
+            if not isinstance(future.exception(), UnusableAnswer):
+                (rows[at],) = self.reader([self._chat_answer(future)])
+        return rows
+
+    def _submit(self, texts: Sequence[Text], tries: int = 1) -> list[Future[ChatAnswer]]:
+        assert self.chat
+        logprobs = self.reader.kind != "labels"
+        return [self.chat.submit(text, logprobs=logprobs, tries=tries) for text in texts]
+
+    def _chat_answer(self, future: Future[ChatAnswer]) -> Answer:
+        probabilities, scored = future.result()
+        self.reader.kind = self.reader.kind or ("probabilities" if scored else "labels")
+        return probabilities
 
     def _ask_users_code(self, texts: list[Text]) -> list[Answer]:
         if self._timeouts >= _TIMEOUTS_IN_A_ROW:
@@ -188,7 +235,7 @@ def _fitted_on_tags(model: Any) -> bool:
 
 def _own_classes(model: Any) -> tuple[str, ...] | None:
     """The class names that a transformers or scikit-learn model holds, if any."""
-    if type(model) in (Classifier, PromptedClassifier, FittedOnFile):
+    if type(model) in (Classifier, PromptedClassifier, FittedOnFile, ChatClassifier):
         return model.classes
     if len(labels := getattr(getattr(model, "config", None), "id2label", None) or ()) > 1:
         return tuple(str(labels[index]) for index in range(len(labels)))

@@ -35,6 +35,9 @@ class Surrogate:
 
     def __call__(self, texts: Sequence[Text], *, mixed: bool = False) -> np.ndarray:
         """Probabilities in the victim's class order. `mixed` allows a GPU lower precision."""
+        if self.model.chat:  # where it names no class, it favours none
+            scores = np.nan_to_num(self.model.where_answered(texts)[:, self.columns]) + 1e-12
+            return scores / scores.sum(axis=1, keepdims=True)
         reader = self.model.reader
         try:
             answers = self.model.ask(texts, mixed=mixed)

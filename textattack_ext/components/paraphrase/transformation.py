@@ -1,6 +1,7 @@
 """A transformation that rewrites a sentence in place."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,13 @@ from textattack.transformations import Transformation
 from textattack_ext.components.text import ExactText
 from textattack_ext.config import BASE_POLICY, BUNDLED_POLICY, DECODERS, PRECISIONS
 from textattack_ext.errors import require_choice, require_count
-from textattack_ext.models.paraphraser import Paraphraser
+from textattack_ext.models.chat.settings import names_chat_file
+from textattack_ext.models.chat.writer import ChatWriter
+from textattack_ext.models.paraphraser import Paraphraser, checked_prompt
 from textattack_ext.text.edits import Edit
+
+# The paper's number of beams. A chat model writes its candidates one after another.
+_CANDIDATES, _CHAT_CANDIDATES = 48, 16
 
 
 class SentenceParaphrase(Transformation):
@@ -22,18 +28,29 @@ class SentenceParaphrase(Transformation):
 
     def __init__(
         self,
-        policy: str | Paraphraser = BUNDLED_POLICY,
+        policy: str | Path | Paraphraser = BUNDLED_POLICY,
         *,
         decoder: str = "beam",
-        candidates: int = 48,
+        candidates: int | None = None,
+        prompt: str | None = None,
         max_tokens: int | None = None,
         precision: str | None = None,
     ) -> None:
         require_choice("precision", precision or "auto", PRECISIONS)
         require_choice("decoder", decoder, DECODERS)
+        is_chat = names_chat_file(policy)
+        if candidates is None:
+            candidates = _CHAT_CANDIDATES if is_chat else _CANDIDATES
         require_count("candidates", candidates)
-        self.paraphraser = Paraphraser.load(policy) if isinstance(policy, str) else policy
+        prompt = None if prompt is None else checked_prompt(prompt)
+        self.paraphraser: Any = policy
+        if is_chat:
+            self.paraphraser = ChatWriter(str(policy), prompt)
+        elif isinstance(policy, str | Path):
+            self.paraphraser = Paraphraser.load(str(policy))
         if isinstance(self.paraphraser, Paraphraser):
+            if prompt:
+                self.paraphraser.set_prompt(prompt)
             self.paraphraser.precision = precision or self.paraphraser.precision
             self.paraphraser.prepare(decoder, candidates)
         self.policy = self.paraphraser.name
@@ -79,6 +96,8 @@ class SentenceParaphrase(Transformation):
 
 
 def _origin(policy: str, manifest: dict[str, Any]) -> str:
+    if names_chat_file(policy):
+        return ", a chat model whose requests are counted apart from the victim's queries"
     if "victim_queries" not in manifest:
         return ", a base model that was never trained to attack" * (policy == BASE_POLICY)
     if policy == BUNDLED_POLICY:

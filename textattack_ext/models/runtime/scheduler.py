@@ -2,7 +2,8 @@
 
 A search is ordinary blocking code, so each example has a thread. Only one thread runs at a time,
 until it needs a model. Once all wait, the caller's thread serves the model that most wait for.
-Nothing runs in parallel, so searches need no locks and a run repeats exactly.
+No two searches run in parallel, so they need no locks and a run repeats exactly. An example that
+waits for a chat endpoint is resumed when its answer has come.
 """
 
 import contextvars
@@ -12,8 +13,8 @@ import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
-from concurrent.futures import Future
-from itertools import accumulate, pairwise
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from itertools import accumulate, pairwise, takewhile
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -40,6 +41,7 @@ class _Task:
 
     def __init__(self, work: Callable[[], Any], resource: Any) -> None:
         self.resource = resource
+        # None while it waits for an answer that comes from elsewhere.
         self.call: _Call | None = None
         self.answer: Future[Any] = Future()
         self.result: Future[Any] = Future()
@@ -64,10 +66,14 @@ class _Task:
         _set_random_state(outer)
 
     def wait_for(self, call: _Call) -> Any:
-        self.call, self.answer = call, Future()
+        self.call = call
+        self.pause_until(Future())
+        return self.answer.result()
+
+    def pause_until(self, answer: Future[Any]) -> None:
+        self.answer = answer
         self._has_paused.release()
         self._wait_for_turn()
-        return self.answer.result()
 
     def abandon(self) -> None:
         self._abandoned = True
@@ -91,23 +97,32 @@ class _Task:
 
 
 def in_flight(
-    work: Callable[[Resource, Item], Result], items: Iterable[Item], resources: Sequence[Resource]
+    work: Callable[[Resource, Item], Result],
+    items: Iterable[Item],
+    resources: Sequence[Resource],
+    may_start: Callable[[int], bool] = lambda running: True,
 ) -> Generator[Result, None, None]:
-    """`work` on each item, with a resource that no other is using, in order of finishing."""
+    """`work` on each item, with a resource that no other is using, in order of finishing.
+
+    If `may_start` refuses an item while none is running, the rest are left undone.
+    """
     if len(resources) == 1:
-        yield from (work(resources[0], item) for item in items)
+        yield from (work(resources[0], item) for item in takewhile(lambda _: may_start(0), items))
         return
     free, unstarted = deque(resources), deque(items)
     tasks: set[_Task] = set()
     ready: deque[_Task] = deque()
     waiting: dict[Hashable, list[_Task]] = defaultdict(list)
+    remote: list[_Task] = []
     try:
-        while unstarted or tasks:
-            if free and unstarted:
+        while (starts := free and unstarted and may_start(len(tasks))) or tasks:
+            if starts:
                 resource = free.popleft()
                 job = functools.partial(work, resource, unstarted.popleft())
                 ready.append(_Task(job, resource))
                 tasks.add(ready[-1])
+            if not ready and remote:
+                ready += _take_answered(remote, block=not any(waiting.values()))
             if not ready and waiting[None]:
                 # One at a time, and read at once: a user's model may reuse its output buffer.
                 ready.append(waiting[None].pop(0))
@@ -119,6 +134,8 @@ def in_flight(
             task.resume()
             if task.call:
                 waiting[task.call.key].append(task)
+            elif not task.result.done():
+                remote.append(task)
             else:
                 tasks.remove(task)
                 free.append(task.resource)
@@ -148,10 +165,33 @@ def run_on_main_thread(function: Callable[[], Result]) -> Result:
     return task.wait_for(_Call(None, lambda _: [function()], [None]))[0]
 
 
+def wait_for_all(futures: Sequence[Future[Any]]) -> None:
+    """Wait for work that goes on elsewhere, while other examples run. Ctrl-C cancels it."""
+    task, started = _current.get(), time.perf_counter()
+    try:
+        for future in futures:
+            if task is None:
+                future.exception()
+            elif not future.done():
+                task.pause_until(future)
+    finally:
+        for future in futures:
+            future.cancel()
+    if task:
+        task.seconds += max(0, task.resumed_at - started)
+
+
 def clock() -> float:
     """Seconds that pass only while work is done for the present example."""
     task = _current.get()
     return time.perf_counter() + (task.seconds - task.resumed_at if task else 0)
+
+
+def _take_answered(remote: list[_Task], *, block: bool) -> list[_Task]:
+    done, _ = wait([task.answer for task in remote], None if block else 0, FIRST_COMPLETED)
+    answered = [task for task in remote if task.answer in done]
+    remote[:] = [task for task in remote if task.answer not in done]
+    return answered
 
 
 def _serve(group: list[_Task]) -> None:
