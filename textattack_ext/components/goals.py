@@ -129,7 +129,7 @@ class VictimGoal(UntargetedClassification):
         while not names_a_class(row) and counter.count < min(TRIES_FOR_AN_ORIGINAL, counter.budget):
             row = counter.answers[text] = counter.ask_afresh([text])[0]
         if chat := self.model.loaded.chat:  # a benchmark's clean prediction may have taken several
-            counter.spend(min(chat.failed_tries[text], counter.left))
+            counter.spend(int(min(chat.failed_tries[text], counter.left)))
         return row
 
     @property

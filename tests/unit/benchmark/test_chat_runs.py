@@ -118,7 +118,7 @@ def test_a_chat_model_writes_under_the_same_constraints(run, endpoint, write_dat
     done = run(victim, data, attacks="rl-paraphrase^mode='paper'", policy=writer.file)
     assert victim.seen == [text, "The <b>movie</b> is good.", *["This <b>film</b> is fine."] * 2]
     assert done.column("victim_queries") == [4]
-    assert [json.loads(request.text) for request in writer.requests] == [{"sentence": text}]
+    assert [json.loads(request.text)["sentence"] for request in writer.requests] == [text]
     assert requests(done.summary, "policy")["sent"] == 1
     with pytest.raises(InputError, match="took part"):
         judge(done.folder, writer.file)

@@ -1,6 +1,7 @@
 import random
 import threading
 import time
+from concurrent.futures import Future
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from textattack_ext.models.runtime.scheduler import (
     in_flight,
     run_on_main_thread,
     shares_batches,
+    wait_for_all,
 )
 
 
@@ -93,6 +95,21 @@ def test_an_interruption_unwinds_every_item():
         list(in_flight(work, range(9), range(3)))
     assert sorted(unwound) == [0, 1, 2]
     assert threading.active_count() == before
+
+
+def test_an_item_that_waits_for_an_endpoint_lets_others_run_and_is_cancelled_with_the_run():
+    answers = [Future(), Future(), Future()]
+
+    def work(_, item):
+        if item == 2:
+            answers[1].set_result(None)
+        wait_for_all([answers[item]])
+        return item
+
+    finished = in_flight(work, range(3), range(3))
+    assert next(finished) == 1
+    finished.close()
+    assert [answer.cancelled() for answer in answers] == [True, False, True]
 
 
 def test_an_item_is_charged_its_own_time_and_its_share_of_a_batch(monkeypatch):

@@ -140,7 +140,7 @@ class ChatClient:
                     counts.unusable += 1
             cut = ", and was cut off (raise max_tokens)" * reply.cut_off
             said = reply.rejection or f"answered {self._quoted(reply.text, 80)}{cut}"
-            self._say_once("unusable", f"An unusable answer costs its query: {self.name} {said}.")
+            self._say_once("unusable", f"Going on past an unusable answer: {self.name} {said}.")
             raise UnusableAnswer(f"{self.name} {said}.")
 
         return asyncio.run_coroutine_threadsafe(query(), self._loop)

@@ -1,0 +1,38 @@
+import sys
+import zlib
+
+import pytest
+from fakes.chat import sentiment
+from textattack.commands.textattack_cli import main
+
+from textattack_ext.components import Victim
+
+TEXT = "The film is good and the story is amusing."
+
+
+@pytest.mark.parametrize("name", ["xai-greybox", "rl-paraphrase", "shared-textfooler"])
+def test_no_search_takes_an_answer_without_a_class_for_a_success(build, endpoint, name):
+    def answer(request):
+        evades = zlib.crc32(request.text.encode()) % 2 and not request.text.endswith(TEXT)
+        return "Hard to say." if evades else {"negative": 0.2, "positive": 0.8}
+
+    server = endpoint(answer)
+    victim = Victim(server.file)
+    result = build(name, victim, budget=16).attack(TEXT, 1)
+    assert result.outcome in ("failure", "budget_spent")
+    assert victim.loaded.chat.client.counts("victim").unusable > 0
+    assert len(server.requests) <= result.num_queries <= 16
+
+
+def test_the_stock_command_takes_a_chat_file(endpoint, tmp_path, monkeypatch, capsys):
+    server = endpoint(lambda r: "Hard to say." if "story" in r.text else sentiment(r))
+    rows = [("The story is good.", 1), ("A good film.", 1)]
+    (data := tmp_path / "data.py").write_text(
+        f"from textattack.datasets import Dataset\ndataset = Dataset({rows})"
+    )
+    arguments = ["--model-from-file", server.file, "--dataset-from-file", str(data)]
+    monkeypatch.setattr(sys, "argv", ["textattack", "attack", "--recipe=deepwordbug", *arguments])
+    main()
+    shown = capsys.readouterr().out
+    assert "Number of successful attacks: | 1" in shown
+    assert f"as victim: {len(server.requests)} sent" in shown and "Unusable answers: 3" in shown
