@@ -1,6 +1,7 @@
 """The report in a real browser."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 from fakes.runs import write_run
@@ -86,3 +87,33 @@ def test_5000_rows_can_be_filtered_and_paged_and_stay_text(tmp_path, page):
     assert page.title() == "Attack report: <b>v</b>"
     assert page.locator("img, i").count() == 0
     assert (requests, errors) == ([(run / "report.html").as_uri()], [])
+
+
+def test_77_long_class_names_fit_a_laptop_and_a_phone(tmp_path, page):
+    classes = [f"balance_not_updated_after_cheque_or_cash_deposit_{n}" for n in range(77)]
+    attacks = [
+        "xai-greybox",
+        "rl-paraphrase",
+        "stock-phrases",
+        "surface-noise",
+        "shared-textfooler",
+    ]
+
+    def spread(row):
+        first, second = (
+            [float(at == (row.example_id + by) % 77) for at in range(77)] for by in (0, 1)
+        )
+        scores = {"original_probabilities": first, "adversarial_probabilities": second}
+        return replace(row, label=row.example_id % 77, **scores)
+
+    rows = [spread(record(attack, n)) for n in range(100) for attack in attacks]
+    report(run := write_run(tmp_path, rows, classes=classes))
+    page.set_viewport_size({"width": 1200, "height": 800})
+    page.goto((run / "report.html").as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    too_wide = "all => all.filter(e => e.scrollWidth > e.clientWidth).length"
+    broken = "all => all.filter(e => e.offsetHeight > 30).map(e => e.textContent)"
+    assert page.eval_on_selector_all("html, .scroll", too_wide) == 0
+    assert page.eval_on_selector_all("th .name, .answer", broken) == []
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.eval_on_selector_all("html, .card, .scroll:has(#kinds)", too_wide) == 0

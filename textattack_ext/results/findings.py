@@ -19,14 +19,15 @@ def clearest(
     """Those that a colleague would most readily accept, each of another example."""
 
     def doubt(record: Record) -> tuple[float, ...]:
-        scores = record.adversarial_probabilities
+        gates, label = record.gates, record.label
+        before, after = record.original_probabilities, record.adversarial_probabilities
+        trust = gates.get("meaning", gates.get("similarity", 1) * gates.get("acceptability", 1))
         return (
             not is_graded(record),
             # Rounded, so that the size of the change decides between similar scores.
-            -round(record.gates.get("meaning", 0), 1),
+            -round(trust, 1),
             len(record.swaps) or record.edit_distance or 0,
-            -round(record.gates.get("similarity", 0), 2),
-            scores[record.label] if scores else 0,
+            after[label] - before[label] if before and after else 0,
             sum(map(len, fields_of(record.original).values())),
         )
 
