@@ -20,6 +20,13 @@ def summary(name):
     return json.loads(Path("runs", name, "summary.json").read_text())
 
 
+def expected_code(arguments):
+    if arguments[0] == "compare" and (problems := summary("compare")["problems"]):
+        assert all("too few to test" in problem for problem in problems)
+        return 1
+    return 3 if "--fail-above" in arguments and summary("retest")["failing_rate"] else 0
+
+
 def test_the_page_leads_from_a_first_run_to_a_gate(
     root, shared_data, tmp_path, monkeypatch, command
 ):
@@ -38,11 +45,8 @@ def test_the_page_leads_from_a_first_run_to_a_gate(
                 monkeypatch.setattr(sys, "argv", arguments)
                 runpy.run_path(arguments[0], run_name="__main__")
             else:
-                code = command(*arguments)
-                # Three examples are too few to test a drop, which `compare` says with code 1.
-                doubts = summary("compare")["problems"] if arguments[0] == "compare" else []
-                assert all("too few to test" in doubt for doubt in doubts)
-                assert (program, code) == ("textattack-ext", int(bool(doubts))), arguments
+                assert program == "textattack-ext"
+                assert command(*arguments) == expected_code(arguments), arguments
 
     assert summary("retest")["fixed"] > 0
     assert (summary("compare")["differences"], summary("compare")["examples"]) == ([], 3)

@@ -42,12 +42,14 @@ def retest(
         # Imported late, so that a wrong folder is refused before torch loads.
         keep_tensorflow_unloaded()
         from textattack_ext.benchmark.retesting import replay
+        from textattack_ext.models.chat.client import sharing_clients
+        from textattack_ext.models.chat.settings import names_chat_file
         from textattack_ext.models.runtime.devices import using_device
         from textattack_ext.report.checks import write_retest_page
         from textattack_ext.victims.loading import load
 
-        with using_device(device):
-            model = load(victim, "--victim")
+        with using_device(device), sharing_clients() as chat:
+            model = load(victim, "--victim", names if names_chat_file(victim) else ())
             # Tags cannot be told from their scores. Any other kind may differ in the new model.
             tags = "tags" if manifest.answers == "tags" else None
             model.configure(answers=answers or tags, timeout=timeout)
@@ -60,6 +62,7 @@ def retest(
             classes=list(model.reader.classes or manifest.classes),
             answers=model.reader.kind or manifest.answers,
             victim_queries=queries,
+            requests=chat.counts,
             left_out=left_out,
             kinds=counts_by_kind(rows),
         ).model_dump(mode="json")

@@ -1,6 +1,7 @@
 """Send a run's successes and their originals to another version of the model."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tqdm import tqdm
@@ -12,6 +13,7 @@ from textattack_ext.results.manifest import Manifest
 from textattack_ext.results.records import Record, StoredText, is_right, model_input, pair_id
 from textattack_ext.results.retest import RetestRow, Status
 from textattack_ext.victims.answers import Answer
+from textattack_ext.victims.chat import TRIES_FOR_AN_ORIGINAL
 from textattack_ext.victims.classes import resolve_classes
 from textattack_ext.victims.model import LoadedModel
 
@@ -89,15 +91,18 @@ def _ask(victim: LoadedModel, texts: list[Text], progress: bool) -> _Replies:
     replies = _Replies()
 
     def send(batch: list[Text]) -> None:
+        # A batch is faster, but a chat model gets a request for each text in any case.
+        if len(batch) > 1 and not victim.chat:
+            replies.queries += len(batch)
+            with suppress(VictimError):  # one bad text must not cost the others
+                replies.answers.update(zip(batch, victim.ask(batch), strict=True))
+                return
         replies.queries += len(batch)
-        try:
-            replies.answers.update(zip(batch, victim.ask(batch), strict=True))
-        except VictimError as error:
-            if len(batch) == 1:
-                replies.failures[batch[0]] = str(error)
-            else:  # one bad text must not cost the others
-                for text in batch:
-                    send([text])
+        for text, answer in zip(batch, victim.ask_each(batch, TRIES_FOR_AN_ORIGINAL), strict=True):
+            if isinstance(answer, VictimError):
+                replies.failures[text] = str(answer)
+            else:
+                replies.answers[text] = answer
 
     with tqdm(desc="retesting", total=len(texts), disable=not progress, leave=False) as bar:
         waiting = list(texts)

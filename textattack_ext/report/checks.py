@@ -7,7 +7,15 @@ from typing import Any
 from textattack_ext.report.examples import example_view, pair_view
 from textattack_ext.report.rendering import write_page
 from textattack_ext.report.terminal import plain_console, printable, table
-from textattack_ext.report.wording import ALL_ATTACKS, counted, p_value, percent, points, span
+from textattack_ext.report.wording import (
+    ALL_ATTACKS,
+    about_requests,
+    counted,
+    p_value,
+    percent,
+    points,
+    span,
+)
 from textattack_ext.results.comparison import FALSE_ALARM_RATE
 from textattack_ext.results.grades import Grades
 from textattack_ext.results.judgement import Judgement
@@ -56,7 +64,7 @@ def print_retest(summary: Summary) -> None:
         for kind, counts in _retest_rows(summary):
             drawn.add_row(kind, *(str(counts[key]) for key in _RETEST_COLUMNS))
         console.print("", drawn, "")
-    console.print("\n".join(others), soft_wrap=True)
+    console.print("\n".join([*about_requests(summary), *others]), soft_wrap=True)
 
 
 def _retest_rows(summary: Summary) -> list[tuple[str, dict[str, Any]]]:
@@ -161,6 +169,11 @@ def _comparison_headline(summary: Summary) -> str:
     if summary["verdict"] == "worse":
         clearest = min(rows, key=lambda entry: entry[1]["p"])
         return f"The new model is worse: on {examples}, {moved(*clearest)}."
+    # Not while another accuracy falls, which may be a drop that the sample is too small to show.
+    if (better := [e for e in rows if e[1]["better"]]) and all(
+        row["gained"] >= row["lost"] for _, row in rows
+    ):
+        return f"The new model is better: on {examples}, {moved(*better[-1])}."
     return (
         f"The new model is not significantly worse: on {examples}, {moved(*rows[-1])} "
         f"(95% interval of the change: {span(rows[-1][1]['interval'])} points)."

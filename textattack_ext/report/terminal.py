@@ -35,6 +35,7 @@ def print_summary(summary: Summary) -> None:
     console.print()
     _print_attacks(console, summary)
     notes = [f"{name}: {n}" for name, row in summary["attacks"].items() for n in row["notes"]]
+    notes += wording.about_requests(summary)
     _print_lines(console, [wording.about_judge(summary), *notes, *wording.about_validity(summary)])
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from textattack_ext.data.labels import class_index
 from textattack_ext.data.tables import UTF_8
+from textattack_ext.results.request_counts import RequestCounts
 from textattack_ext.results.summary import Summary, rate_among_tried
 
 ALL_ATTACKS = "All together"
@@ -150,6 +151,10 @@ def about_data(summary: Summary) -> list[str]:
     return sentences
 
 
+def about_requests(summary: Summary) -> list[str]:
+    return [RequestCounts(**counts).describe() for counts in summary["requests"]]
+
+
 def about_validity(summary: Summary) -> list[str]:
     """What graders made of this run's successes, and of the same recipes' in our own reading."""
     sentences = [about_grades(summary["all_attacks"]["graded"])] if summary["readers"] else []
@@ -211,5 +216,6 @@ def has_judge_figures(summary: Summary) -> bool:
 
 
 def _judge_read_labels(summary: Summary) -> bool:
-    judge, graded = summary["judge"], summary["all_attacks"]["judge_graded"]
+    judge, roles = summary["judge"], [counts["role"] for counts in summary["requests"]]
+    graded = summary["all_attacks"]["judge_graded"] or "judge" in roles
     return bool(judge["model"] and (judge["clean_accuracy"]["of"] or not graded))

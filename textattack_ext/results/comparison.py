@@ -23,6 +23,8 @@ class AccuracyTest(PairedChange):
     # McNemar's exact test, one-sided.
     p: float
     worse: bool
+    # By the same test, the other way round.
+    better: bool
 
 
 class AttackChange(BaseModel):
@@ -69,8 +71,9 @@ def compare_runs(
 
     def test(pairs: Sequence[tuple[bool, bool]]) -> AccuracyTest:
         change = paired_change(pairs)
-        p = float(stats.binom.sf(change["lost"] - 1, change["lost"] + change["gained"], 0.5))
-        return {**change, "p": p, "worse": p <= threshold}
+        moved = change["lost"], change["gained"]
+        p, reverse = (float(stats.binom.sf(count - 1, sum(moved), 0.5)) for count in moved)
+        return {**change, "p": p, "worse": p <= threshold, "better": reverse <= threshold}
 
     def attack_change(names: Sequence[str]) -> AttackChange:
         both = [(_outcome(before, names), _outcome(after, names)) for before, after in examples]
@@ -100,10 +103,10 @@ def compare_runs(
         ]
 
     fewest, problems = math.ceil(-math.log2(threshold)), list(problems)
-    if any(t["before"]["count"] < fewest and t["lost"] > t["gained"] for t in tested):
+    if any(t["before"]["of"] < fewest and t["lost"] > t["gained"] for t in tested):
         problems.append(
-            f"An accuracy fell where the old model gets fewer than {fewest} examples right, "
-            "which is too few to test. Raise --num-examples."
+            f"An accuracy fell, but on fewer than {fewest} examples, which are too few to test. "
+            "Raise --num-examples."
         )
     differences = pairing.differences(old, new)
     worse = any(t["worse"] for t in tested) and not differences

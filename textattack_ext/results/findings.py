@@ -24,6 +24,8 @@ def clearest(
         trust = gates.get("meaning", gates.get("similarity", 1) * gates.get("acceptability", 1))
         return (
             not is_graded(record),
+            # A model that hardly knew the original shows little by missing the rewrite.
+            bool(before and before[label] < 0.5),
             # Rounded, so that the size of the change decides between similar scores.
             -round(trust, 1),
             len(record.swaps) or record.edit_distance or 0,

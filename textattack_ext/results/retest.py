@@ -10,6 +10,7 @@ from textattack_ext.results.folder import CHECK_FORMAT_VERSION
 from textattack_ext.results.kinds import KINDS, kind_of
 from textattack_ext.results.manifest import this_release
 from textattack_ext.results.records import Answers, StoredText
+from textattack_ext.results.request_counts import RequestCounts
 
 Status = Literal["fixed", "still_failing", "original_now_wrong", "error"]
 
@@ -62,6 +63,7 @@ class RetestSummary(RetestCounts):
     classes: list[str]
     answers: Answers
     victim_queries: int
+    requests: list[RequestCounts]
     # Successes that a grade or the judge speaks against.
     left_out: int
     kinds: dict[str, RetestCounts]

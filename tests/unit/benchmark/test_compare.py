@@ -65,6 +65,7 @@ def test_the_interval_of_a_change_has_a_width_where_nothing_changed():
         ("S" * 6 + "F" * 4, "K" * 6 + "F" * 4, 3),
         ("F" * 10, "K" * 10, 3),
         ("FFFF", "SSSS", 1),
+        ("FF" + "S" * 8, "F" + "S" * 9, 0),
         ("F" * 10, "E" * 6 + "F" * 4, 1),
         ("F" * 10, "U" * 10, 1),
     ],
@@ -101,6 +102,12 @@ def test_other_settings_are_named_and_never_pass(
     assert gate(*runs) == 1
     assert named in capsys.readouterr().out
     assert command("compare", *runs, "--out", tmp_path / "out") == 0
+
+
+@pytest.mark.parametrize(("last", "words"), [("F", "is better"), ("K", "not significantly worse")])
+def test_a_model_is_called_better_only_if_no_accuracy_falls(made, gate, capsys, last, words):
+    assert gate(made("S" * 12), made("F" * 11 + last)) == 0
+    assert words in capsys.readouterr().out
 
 
 def test_a_dropped_attack_never_passes(made, gate):

@@ -84,6 +84,14 @@ def test_a_text_without_an_answer_costs_only_itself_and_never_passes(found, out,
         retest(found, lambda texts: 1 / 0, out.with_name("down"))
 
 
+def test_a_chat_model_gets_each_text_once_unless_it_names_no_class(found, out, endpoint):
+    server = endpoint(lambda request: "hm" if "grand" in request.text else "positive")
+    summary = retest(found, server.file, out)
+    assert counts(summary) == [2, 0, 0, 1]
+    assert summary["requests"][0]["sent"] == len(server.requests) == 5 + 3
+    assert "8 sent" in (out / "report.html").read_text()
+
+
 def test_classes_are_matched_by_name(found, out):
     def fitted(liked):
         pipeline = make_pipeline(CountVectorizer(), MultinomialNB())

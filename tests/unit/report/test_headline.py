@@ -77,6 +77,11 @@ def test_what_became_of_the_data_is_shown(shown, tmp_path):
     assert wording.about_data(shown(rows("a", "S"), encoding="utf-8")) == []
 
 
+def test_the_requests_to_a_chat_model_are_shown(shown):
+    requests = [{"file": "chat.toml", "role": "victim", "sent": 9, "answered": 7}]
+    shown(rows("a", "S"), "chat.toml as victim: 9 sent, 7 answered", requests=requests)
+
+
 def test_the_direction_is_named(shown):
     words = "into answering “ham” on 1 of the 2 “spam” examples"
     direction = {"source_class": "SPAM", "target_class": 0}
