@@ -48,12 +48,17 @@ def financial(data: Path) -> str:
 
 
 def router(data: Path) -> str:
-    """Logistic regression on the TF-IDF of words and word pairs, for banking77's intents."""
-    if not (path := Path("router.joblib")).exists():
-        rows = pd.read_csv(data / "banking77/train.csv")
+    """A TF-IDF model for banking77's intents."""
+    return tfidf(data, "banking77", "router")
+
+
+def tfidf(data: Path, task: str, name: str | None = None) -> str:
+    """Logistic regression on the TF-IDF of words and word pairs."""
+    if not (path := Path(f"{name or f'tfidf-{task}'}.joblib")).exists():
+        rows = pd.read_csv(data / task / "train.csv")
         words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
         pipeline = make_pipeline(words, LogisticRegression(C=10, max_iter=1000))
-        joblib.dump(pipeline.fit(rows.text, rows.label_name), path)
+        joblib.dump(pipeline.fit(rows.text, rows.get("label_name", rows.label)), path)
     return str(path)
 
 
