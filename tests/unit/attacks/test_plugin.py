@@ -59,7 +59,7 @@ def command(tmp_path, monkeypatch):
     return command
 
 
-@pytest.mark.parametrize("recipe", ["stock-phrases", "deepwordbug"])
+@pytest.mark.parametrize("recipe", ["stock-phrases", "surface-noise", "deepwordbug"])
 @pytest.mark.parametrize(
     ("flags", "outcomes"),
     [
