@@ -21,6 +21,7 @@ from textattack_ext.components.queries import gives_labels_only
 from textattack_ext.config import GATE_OPTIONS, gate_settings
 from textattack_ext.errors import InputError
 from textattack_ext.plugin.registry import RECIPES
+from textattack_ext.results.kinds import NOISE, kind_of
 from textattack_ext.validity import Gates
 from textattack_ext.victims.loading import load_from_python_file, local_path, names_python_file
 
@@ -39,7 +40,7 @@ def check_name(attack: str) -> None:
 
 
 def needs_gates(attack: str) -> bool:
-    return split_options(attack)[0] != "surface-noise"
+    return kind_of(attack) != NOISE
 
 
 def build_attack(
@@ -48,8 +49,8 @@ def build_attack(
     """`gates` is None for a run in which no attack needs them."""
     name, options = split_options(attack)
     builder = _builder(name)
-    if builder == recipes.SurfaceNoise.build:
-        gates = None
+    has_own_bound = builder == recipes.SurfaceNoise.build
+    gates = None if has_own_bound else gates or Gates.load(settings.gates)
     parameters = inspect.signature(builder).parameters
     shared = {key: getattr(settings, key) for key in ("surrogates", "policy", "synonyms")}
     defaults: dict[str, Any] = {k: v for k, v in shared.items() if v and k in parameters}

@@ -1,5 +1,7 @@
 """The kind of change that each attack makes."""
 
+from pathlib import PurePath
+
 SYNONYMS, REWORDING, FILLERS, NOISE = "synonyms", "rewording", "filler phrases", "noise"
 # A baseline's substitute need not be a synonym, so its rate is kept apart from theirs.
 BASELINE_SWAPS, OTHER = "baseline word swaps", "other changes"
@@ -17,4 +19,6 @@ def kind_of(attack: str) -> str:
     """`attack` is a name as typed, with any `^` options."""
     recipe = attack.partition("^")[0].strip()
     is_baseline = recipe.startswith("shared-") and ".py" not in recipe
+    if PurePath(recipe).name == "surface_noise.py":
+        return NOISE
     return _BY_RECIPE.get(recipe, BASELINE_SWAPS if is_baseline else OTHER)

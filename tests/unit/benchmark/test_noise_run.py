@@ -17,6 +17,12 @@ def test_noise_alone_loads_no_gate(run, monkeypatch):
     assert done.summary["models_used"] == []
 
 
+def test_the_recipes_file_is_noise_too(run, monkeypatch, root):
+    monkeypatch.setattr(Gates, "load", lambda *_: pytest.fail("A gate model was loaded."))
+    done = run(model, attacks=str(root / "recipes/surface_noise.py"), source_class=1)
+    assert done.column("outcome") == ["success"] * 4
+
+
 def test_beside_a_gated_attack_each_keeps_its_own_check(run):
     done = run(model, attacks="surface-noise,shared-textfooler", source_class=1, in_flight=2)
     checks = {(row["attack"], *sorted(row["gates"])[-1:]) for row in done.rows}

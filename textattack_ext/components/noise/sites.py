@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from textattack_ext.components.constraints import MARKUP
@@ -59,7 +59,7 @@ class NoiseSites:
     def at(self, span: Span) -> list[Noise]:
         start, end = span
         word = self.text[start:end]
-        respelt = {
+        respelt: dict[str, Callable[[str], Iterable[str]]] = {
             TYPO: spellings.typos,
             SPACING: spellings.splits,
             CASE: lambda word: _other_cases(word, start in self._sentence_openers),

@@ -9,7 +9,6 @@ from textattack_ext.components.noise.sites import EVERYDAY, KINDS, Noise, NoiseS
 from textattack_ext.components.text import ExactText
 from textattack_ext.errors import InputError, require_choice
 from textattack_ext.options import as_names
-from textattack_ext.text.edits import Edit
 
 
 class NoiseInsertion(Transformation):
@@ -41,7 +40,6 @@ class NoiseInsertion(Transformation):
 
 
 def noisy(original: ExactText, noises: Sequence[Noise]) -> ExactText:
-    edits: list[Edit] = [noise.edit for noise in noises]
-    text = original.edited(edits)
+    text = original.edited([noise.edit for noise in noises])
     text.attack_attrs["swaps"] = [original.describe(*noise) for noise in sorted(noises)]
     return text
