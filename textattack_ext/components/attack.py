@@ -34,6 +34,8 @@ INCONSISTENT = "The victim gave one text two different answers, so its verdict p
 UNREPEATED = "It was found with the last query, so the victim was not asked again."
 # In probability. Half precision, and rounding to two places, stay within it.
 _NOISE = 0.02
+# A chat server's scores move with its load, even at temperature 0, and may cross the boundary.
+_CHAT_NOISE = 0.25
 _UNUSABLE_REPEATS = 5
 
 
@@ -206,9 +208,10 @@ class CheckedAttack(Attack):
             (again,) = goal.counter.ask_afresh([text])
             if not names_a_class(again) and (unusable := unusable + 1) <= _UNUSABLE_REPEATS:
                 continue
-            # A chat server's scores move with its load even at temperature 0.
-            moved = abs(goal.counter.answers[text] - again).max() > _NOISE
-            if moved and not goal.model.loaded.chat:
+            noise = _NOISE
+            if goal.model.loaded.chat:
+                noise = 1 if goal.reached(again) else _CHAT_NOISE
+            if abs(goal.counter.answers[text] - again).max() > noise:
                 return repeats, INCONSISTENT
             if not goal.reached(again):
                 return repeats, "The victim's new label did not repeat."

@@ -6,6 +6,7 @@ from fakes.chat import sentiment
 from textattack.commands.textattack_cli import main
 
 from textattack_ext.components import Victim
+from textattack_ext.components.attack import INCONSISTENT
 
 TEXT = "The film is good and the story is amusing."
 
@@ -22,6 +23,19 @@ def test_no_search_takes_an_answer_without_a_class_for_a_success(build, endpoint
     assert result.outcome in ("failure", "budget_spent")
     assert victim.loaded.chat.client.counts("victim").unusable > 0
     assert len(server.requests) <= result.num_queries <= 16
+
+
+@pytest.mark.parametrize(
+    ("again", "reason"),
+    [(0.05, None), (0.55, "The victim's new label did not repeat."), (0.9, INCONSISTENT)],
+)
+def test_scores_may_move_on_a_repeat_but_a_random_victim_is_named(build, endpoint, again, reason):
+    def answer(request):
+        positive = (0.9, 0.45, again)[request.number]
+        return {"negative": 1 - positive, "positive": positive}
+
+    attack = build("rl-paraphrase", Victim(endpoint(answer).file), mode="paper")
+    assert attack.attack(TEXT, 1).reason == reason
 
 
 def test_the_stock_command_takes_a_chat_file(endpoint, tmp_path, monkeypatch, capsys):
