@@ -94,21 +94,21 @@ def check_label_order(
     if any(class_key(name) != SKIP for name in label_map.values()):
         return  # the user has said what the labels mean
     answered = [example for example in examples if example.id in predictions]
-    confusion = np.zeros((len(classes), len(classes)))
-    for example in answered:
-        confusion[example.label, predictions[example.id]] += 1
-    # The small bonus leaves a class where it is unless moving it gains something.
-    labels, matched = linear_sum_assignment(confusion + 0.01 * np.eye(len(classes)), maximize=True)
-    moved = labels != matched
-    gained, lost = confusion[labels, matched][moved].sum(), confusion.diagonal()[moved].sum()
+    halves = np.zeros((2, len(classes), len(classes)))
+    for at, example in enumerate(sorted(answered, key=lambda example: example.label)):
+        halves[at % 2, example.label, predictions[example.id]] += 1
+    # Among many classes some matching fits any errors, so each half tests the other's matching.
+    gained = lost = 0
+    for fitted, held_out in (halves, halves[::-1]):
+        labels, matched = _best_matching(fitted)
+        moved = labels != matched
+        gained += held_out[labels, matched][moved].sum()
+        lost += held_out.diagonal()[moved].sum()
     # A victim that always gives one answer is wrong under any matching.
-    if len(set(predictions.values())) < 2 or not moved.any():
+    varies = len(set(predictions.values())) > 1
+    if not varies or stats.binom.sf(gained - 1, gained + lost, 0.5) >= _SIGNIFICANCE:
         return
-    if (
-        stats.binomtest(int(gained), int(gained + lost), alternative="greater").pvalue
-        >= _SIGNIFICANCE
-    ):
-        return
+    labels, matched = _best_matching(confusion := halves.sum(axis=0))
     if guessed:
         fix = "--classes " + ",".join(classes[label] for label in np.argsort(matched))
     else:
@@ -121,3 +121,8 @@ def check_label_order(
         f"{confusion[labels, matched].sum() / len(answered):.0%} with `{fix}`. Pass that, or "
         "confirm the present order with a --label-map of your own."
     )
+
+
+def _best_matching(confusion: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # The small bonus leaves a class where it is unless moving it gains something.
+    return linear_sum_assignment(confusion + 0.01 * np.eye(len(confusion)), maximize=True)
