@@ -13,14 +13,13 @@ from textattack_ext.config import SurrogateSpec
 from textattack_ext.data import Text
 from textattack_ext.errors import InputError, describe
 from textattack_ext.models.chat.client import shared_clients
-from textattack_ext.models.chat.settings import names_chat_file
 from textattack_ext.models.runtime.devices import best_device
 from textattack_ext.models.runtime.scheduler import in_flight, run_on_main_thread
 from textattack_ext.plugin.registry import RECIPES
 from textattack_ext.results.manifest import Manifest
 from textattack_ext.results.records import Record
 from textattack_ext.validity import Gates
-from textattack_ext.victims.loading import load, same_model
+from textattack_ext.victims.loading import load_as_victim, same_model
 from textattack_ext.victims.model import LoadedModel
 from textattack_ext.victims.surrogates import Surrogate, load_surrogate
 
@@ -29,9 +28,7 @@ _IN_FLIGHT_ON_A_GPU = 32
 
 def load_victim(settings: BenchmarkSettings, manifest: Manifest | None) -> LoadedModel:
     """With a `manifest`, it takes over what the run has learned about the victim's answers."""
-    victim = load(
-        settings.victim, "--victim", settings.classes if names_chat_file(settings.victim) else ()
-    )
+    victim = load_as_victim(settings.victim, settings.classes)
     answers = manifest.answers if manifest else settings.answers
     victim.configure(answers=answers, timeout=settings.timeout)
     if manifest:

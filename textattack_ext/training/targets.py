@@ -30,13 +30,13 @@ class TargetModels:
         self.surrogates: list[Surrogate] = []
         self.reader = victim.reader if victim else AnswerReader()
         self._counter = QueryCounter(
-            lambda texts: self.reader(self._ask(texts)), math.inf if cap is None else cap
+            lambda texts: self._tallied().where_answered(texts), math.inf if cap is None else cap
         )
         # Kept apart from the checkpoint: queries that a killed run lost were still spent.
         self._tally = tally
         self._counter.count = json.loads(tally.read_bytes())["victim"] if tally.exists() else 0
         self.surrogate_queries = 0
-        # By task key, its model's probabilities for the original.
+        # By task key, its model's probabilities for the original; zeros if it named no class.
         self.clean: dict[str, list[float]] = {}
 
     @property
@@ -53,7 +53,9 @@ class TargetModels:
         """The victim's own answer, from which its classes follow."""
         with self._asking():
             self._counter.spend(1)
-            return self._ask([text])[0]
+            if (victim := self._tallied()).chat:
+                return np.nan_to_num(victim.where_answered([text])[0]).tolist()
+            return victim.ask([text])[0]
 
     def __call__(self, asked: Sequence[tuple[Task, Text]]) -> list[np.ndarray]:
         """Each text's probabilities, from its task's model. A repeated text is sent once."""
@@ -68,26 +70,30 @@ class TargetModels:
                 scores = self.surrogates[model - 1](texts, mixed=True)
                 self.surrogate_queries += len(texts)
             answers.update(zip([(model, text) for text in texts], scores, strict=True))
-        return [self._for_label(answers[task.model, text], task) for task, text in asked]
+        return [self._for_task(answers[task.model, text], task) for task, text in asked]
 
     def classified_correctly(self, tasks: Sequence[Task]) -> list[Task]:
         new = [task for task in tasks if task.key not in self.clean]
         for task, scores in zip(new, self([(task, task.original) for task in new]), strict=True):
             self.clean[task.key] = scores.tolist()
-        return [task for task in tasks if np.argmax(self.clean[task.key]) == task.label]
+        answered = [task for task in tasks if any(self.clean[task.key])]
+        return [task for task in answered if np.argmax(self.clean[task.key]) == task.label]
 
-    def _for_label(self, scores: np.ndarray, task: Task) -> np.ndarray:
-        """A tag has no rival, so its being off is put in the place of one."""
+    def _for_task(self, scores: np.ndarray, task: Task) -> np.ndarray:
+        if np.isnan(scores).any():  # a chat model named no class, so a rewrite did no damage
+            return np.array(self.clean.get(task.key) or np.zeros_like(scores))
+        # A tag has no rival, so its being off is put in the place of one.
         if task.model or self.reader.kind != "tags":
             return scores
         shares = np.zeros_like(scores)
         shares[[task.label, task.label - 1]] = scores[task.label], 1 - scores[task.label]
         return shares
 
-    def _ask(self, texts: Sequence[Text]) -> list[Answer]:
+    def _tallied(self) -> LoadedModel:
+        """The victim, once the queries that it is about to get are on disk."""
         assert self.victim is not None
         write_json(self._tally, {"victim": self.queries})
-        return self.victim.ask(texts)
+        return self.victim
 
     @contextmanager
     def _asking(self) -> Iterator[None]:

@@ -32,7 +32,7 @@ from textattack_ext.training.tasks import make_tasks
 from textattack_ext.validity import Gates
 from textattack_ext.victims import classes as agreeing
 from textattack_ext.victims.digests import fingerprint
-from textattack_ext.victims.loading import Model, load
+from textattack_ext.victims.loading import Model, load_as_victim
 from textattack_ext.victims.surrogates import SurrogateSource
 
 logger = logging.getLogger(__name__)
@@ -126,7 +126,7 @@ def train(
         group.replica = Replica(policy, gates or Gates.load(settings.gates))
         if group.rank > 0:
             return group.follow()
-        model = None if victim is None else load(victim, "--victim")
+        model = None if victim is None else load_as_victim(victim, classes)
         if model:
             model.configure(answers=answers, timeout=timeout)
         targets = TargetModels(model, settings.max_victim_queries, out / _TALLY)
@@ -167,7 +167,8 @@ def train(
         def begin() -> None:
             run.state.pairs = given_pairs
             targets.classified_correctly(held_out)
-            predicted = {t.example_id: int(np.argmax(targets.clean[t.key])) for t in held_out}
+            clean = {task.example_id: targets.clean[task.key] for task in held_out}
+            predicted = {key: int(np.argmax(row)) for key, row in clean.items() if any(row)}
             if targets.reader.kind != "tags":
                 agreeing.check_label_order(examples[1], predicted, names, label_map or {}, guessed)
 

@@ -67,6 +67,11 @@ def load(
     return loaded
 
 
+def load_as_victim(model: Model, classes: Sequence[str] = ()) -> LoadedModel:
+    """`classes` serve a chat file that lists none. They make no victim of a data file."""
+    return load(model, "--victim", classes if names_chat_file(model) else ())
+
+
 def answers_in_words(name: str, option: str) -> bool:
     """True for a text-to-text model, which needs a prompt to classify."""
     if any(

@@ -1,7 +1,7 @@
 # ruff: noqa: F811
 
 import pytest
-from fakes.training import Gates, Victim, run  # noqa: F401
+from fakes.training import TEXTS, Gates, Victim, run  # noqa: F401
 
 from textattack_ext.errors import InputError
 from textattack_ext.validity import Verdict
@@ -20,6 +20,19 @@ def test_the_cap_on_victim_queries_holds(run, cap):
     result = run(victim, steps=99, max_victim_queries=cap).result
     assert result.victim_queries == len(victim.seen) <= cap
     assert result.stopped_by == f"the cap of {cap} victim queries"
+
+
+def test_a_chat_answer_without_a_class_earns_nothing_and_stops_nothing(run, endpoint):
+    def answer(request):
+        text = request.text.removeprefix("Sentiment? ")
+        return "positive" if text in TEXTS[1:] and "cast" not in text else "Hard to say."
+
+    server = endpoint(answer, classes=None)
+    done = run(server.file, validation_examples=9)
+    assert {row["reward"] for row in done.updates + done.result.validations} == {0}
+    assert {row["successes"] for row in done.result.validations} == {0}
+    assert 0 < done.result.validations[0]["examples"] < 9
+    assert done.result.victim_queries == len(server.requests) > len(TEXTS)
 
 
 def test_surrogates_alone_spend_no_victim_query(run):
