@@ -11,8 +11,11 @@ from textattack_ext.options import as_label_map, as_names
 from textattack_ext.results.comparison import compare_runs
 from textattack_ext.results.faults import standing_successes
 from textattack_ext.results.folder import CheckFolder, RunFolder
+from textattack_ext.results.grades import Grades
+from textattack_ext.results.judgement import Judgement
 from textattack_ext.results.manifest import model_name
 from textattack_ext.results.pairing import Run
+from textattack_ext.results.records import Record
 from textattack_ext.results.retest import RetestCounts, RetestSummary, counts_by_kind
 from textattack_ext.results.summary import Summary, problems, summarise
 
@@ -26,7 +29,7 @@ def retest(
     label_map: str | Mapping[str, str] = "",
     answers: str | None = None,
     timeout: float | None = None,
-    keep_changed: bool = False,
+    trust_judge: bool = False,
     device: str | None = None,
     progress: bool = True,
 ) -> Summary:
@@ -35,7 +38,14 @@ def retest(
     manifest = source.manifest()
     names, renamed = as_names("classes", classes), as_label_map(label_map)
     names = names and checked_classes(names)
-    successes, left_out = standing_successes(source, list(source.records()), keep_changed)
+    records, grades = list(source.records()), source.grades()
+    # Nothing checks a judge, so by default its word does not let a model through a gate.
+    by_readers = standing_successes(records, Judgement(), grades)
+    by_judge = standing_successes(records, source.judgement(), grades)
+    successes, left_out = by_judge if trust_judge else by_readers
+    found = [] if successes else _problems(source, records)
+    if left_out and not successes:
+        found.append("Every success was left out for its grade, so the model was not checked.")
     name = model_name(victim)
     folder = CheckFolder(out, "retest", {"run": str(source.path), "victim": name})
     with folder.locked():
@@ -43,13 +53,12 @@ def retest(
         keep_tensorflow_unloaded()
         from textattack_ext.benchmark.retesting import replay
         from textattack_ext.models.chat.client import sharing_clients
-        from textattack_ext.models.chat.settings import names_chat_file
         from textattack_ext.models.runtime.devices import using_device
         from textattack_ext.report.checks import write_retest_page
-        from textattack_ext.victims.loading import load
+        from textattack_ext.victims.loading import load_as_victim
 
         with using_device(device), sharing_clients() as chat:
-            model = load(victim, "--victim", names if names_chat_file(victim) else ())
+            model = load_as_victim(victim, names or manifest.classes)
             # Tags cannot be told from their scores. Any other kind may differ in the new model.
             tags = "tags" if manifest.answers == "tags" else None
             model.configure(answers=answers or tags, timeout=timeout)
@@ -63,7 +72,9 @@ def retest(
             answers=model.reader.kind or manifest.answers,
             victim_queries=queries,
             requests=chat.counts,
-            left_out=left_out,
+            left_out=len(left_out),
+            doubted_by_judge=len(by_judge[1].keys() - left_out.keys()),
+            problems=found,
             kinds=counts_by_kind(rows),
         ).model_dump(mode="json")
         folder.save(summary, (row.model_dump(mode="json") for row in rows))
@@ -78,8 +89,7 @@ def compare(old: str | Path, new: str | Path, out: str | Path) -> Summary:
     runs, found = [], []
     for source in map(RunFolder, (old, new)):
         run = Run(str(source.path), source.manifest(), list(source.records()))
-        own = summarise(run.manifest, run.records, source.judgement(), source.grades())
-        found += [f"{run.name}: {problem}" for problem in problems(own.model_dump(mode="json"))]
+        found += _problems(source, run.records)
         runs.append(run)
     compared, failing = compare_runs(runs[0], runs[1], found)
     summary = compared.model_dump(mode="json")
@@ -88,3 +98,9 @@ def compare(old: str | Path, new: str | Path, out: str | Path) -> Summary:
         folder.save(summary, map(asdict, failing))
         write_comparison_page(folder.report_file, summary, failing, runs[1].manifest)
     return summary
+
+
+def _problems(source: RunFolder, records: Sequence[Record]) -> list[str]:
+    """Of the attacks alone: a judge that was stopped takes nothing from their rows."""
+    summary = summarise(source.manifest(), records, Judgement(), Grades())
+    return [f"{source.path}: {problem}" for problem in problems(summary.model_dump(mode="json"))]

@@ -31,8 +31,8 @@ def retest(
     label_map: Annotated[str, Option(help="Classes that were renamed, as OLD=NEW.")] = "",
     answers: Answers = None,
     timeout: Timeout = None,
-    keep_changed: Annotated[
-        bool, Option(help="Also send those that a grade or the judge speaks against.")
+    trust_judge: Annotated[
+        bool, Option(help="Leave out the successes that the run's judge speaks against.")
     ] = False,
     device: Device = None,
 ) -> None:
@@ -49,7 +49,7 @@ def retest(
         label_map=label_map,
         answers=answers,
         timeout=timeout,
-        keep_changed=keep_changed,
+        trust_judge=trust_judge,
         device=device,
     )
     print_retest(summary)
@@ -57,7 +57,7 @@ def retest(
     if fail_above is not None and (rate := summary["failing_rate"] or 0) > fail_above:
         print(f"{rate:.1%} are not fixed, above the limit of {fail_above:.1%}.", file=sys.stderr)
         raise typer.Exit(EXIT_RATE_TOO_HIGH)
-    if summary["errors"]:
+    if summary["errors"] or (fail_above is not None and summary["problems"]):
         raise typer.Exit(EXIT_INCOMPLETE)
 
 

@@ -64,7 +64,7 @@ def print_retest(summary: Summary) -> None:
         for kind, counts in _retest_rows(summary):
             drawn.add_row(kind, *(str(counts[key]) for key in _RETEST_COLUMNS))
         console.print("", drawn, "")
-    console.print("\n".join([*about_requests(summary), *others]), soft_wrap=True)
+    console.print("\n".join(map(printable, [*about_requests(summary), *others])), soft_wrap=True)
 
 
 def _retest_rows(summary: Summary) -> list[tuple[str, dict[str, Any]]]:
@@ -82,14 +82,17 @@ def _about_retest(summary: Summary) -> list[str]:
         ]
     else:
         sentences = ["The run has no success to retest, so this says nothing about the model."]
+    sentences += summary["problems"]
     if summary["errors"]:
         sentences.append(
             f"The model gave no answer for {summary['errors']} of them. The report says why."
         )
     if summary["left_out"]:
+        sentences.append(f"Left out as no fault: {counted(summary['left_out'], 'success')}.")
+    if summary["doubted_by_judge"]:
         sentences.append(
-            f"Left out: {counted(summary['left_out'], 'success')} that a grade or the judge "
-            "speaks against."
+            f"The run's judge speaks against {summary['doubted_by_judge']} of those retested. "
+            "--trust-judge leaves them out."
         )
     return [
         *sentences,

@@ -2,14 +2,18 @@
 
 import csv
 import json
+import logging
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from textattack_ext.errors import InputError
-from textattack_ext.results.faults import standing_successes
+from textattack_ext.results.faults import given_grade, standing_successes
 from textattack_ext.results.folder import RunFolder, replacing
-from textattack_ext.results.records import fields_of
+from textattack_ext.results.records import Record, StoredText, fields_of, pair_id, successes_of
+
+logger = logging.getLogger(__name__)
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -33,7 +37,7 @@ def export(
     columns = run.manifest().columns
     header = [*columns, "label", *headings("original", columns), "attack", "example_id"]
     distinct: dict[tuple[Any, ...], list[Any]] = {}
-    for record, text in standing_successes(run, list(run.records()), keep_changed)[0]:
+    for record, text in _successes(run, keep_changed):
         fields = [*fields_of(text).values(), record.file_label]
         about = [*fields_of(record.original).values(), record.attack, record.example_id]
         distinct.setdefault(tuple(fields), fields + about)
@@ -44,6 +48,25 @@ def export(
     with replacing(out) as temporary:
         writers[out.suffix.lower()](temporary, header, rows)
     return len(rows)
+
+
+def _successes(run: RunFolder, keep_changed: bool) -> list[tuple[Record, StoredText]]:
+    """Those to write. The log says what was left out, and what nobody has checked."""
+    records = list(run.records())
+    found = [(record, text) for record in records for text in successes_of(record)]
+    if keep_changed or not found:
+        return found
+    judgement, grades = run.judgement(), run.grades()
+    if judgement.reads_labels and (why := judgement.why_no_rate(records)):
+        logger.warning("The judge could not check every text. %s", why)
+    kept, left_out = standing_successes(records, judgement, grades)
+    if left_out:
+        reasons = ", ".join(f"{n} {why}" for why, n in Counter(left_out.values()).most_common())
+        logger.warning("Left out %s. --keep-changed takes them too.", reasons)
+    ungraded = {pair_id(r, text) for r, text in kept if not given_grade(r, judgement, grades, text)}
+    if (grades.sheets or judgement.grades) and ungraded:
+        logger.warning("Kept %d that nobody has graded.", len(ungraded))
+    return kept
 
 
 def headings(side: str, columns: Sequence[str]) -> list[str]:

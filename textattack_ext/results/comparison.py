@@ -95,7 +95,7 @@ def compare_runs(
     failing: list[Record] = []
     for (before, after), verdicts in zip(examples, clean, strict=True):
         if verdicts == (True, False):
-            failing.append(next(row for row in after.values() if row.original_probabilities))
+            failing.append(max(after.values(), key=lambda row: row.outcome == "skipped"))
         failing += [
             after[name]
             for name in attacks
@@ -108,6 +108,15 @@ def compare_runs(
             f"An accuracy fell, but on fewer than {fewest} examples, which are too few to test. "
             "Raise --num-examples."
         )
+    for name in attacks:
+        # An untried example counts as withstood, so a model could gain by answering no rewrite.
+        rows = [(a[name], b[name]) for a, b in examples if name in a and name in b]
+        tried = test([(not a.untried, not b.untried) for a, b in rows if a.attacked and b.attacked])
+        if tried["worse"]:
+            problems.append(
+                f"{name} left {tried['lost']} examples untried in {new.name} that it tried in "
+                f"{old.name}. Their rows give the reason."
+            )
     differences = pairing.differences(old, new)
     worse = any(t["worse"] for t in tested) and not differences
     summary = ComparisonSummary(
@@ -143,7 +152,8 @@ def _is_right(rows: Mapping[str, Record], run: Run) -> bool | None:
     for row in rows.values():
         if row.original_probabilities:
             return is_right(row.original_probabilities, row.label, run.manifest.answers)
-    return None
+    # A chat model that names no class is not right either.
+    return False if any(row.outcome == "skipped" for row in rows.values()) else None
 
 
 def _described(run: Run) -> ComparedRun:

@@ -59,12 +59,15 @@ def shared_examples(old: Run, new: Run) -> list[str]:
             "Run both with the same --data, --seed and --num-examples."
         )
     by_name = are_named(old.manifest.classes) and are_named(new.manifest.classes)
+    old_keys, new_keys = ({*map(class_key, run.manifest.classes)} for run in (old, new))
     for key in shared:
         first, second = (next(iter(run.examples[key].values())) for run in (old, new))
         names = old.manifest.classes[first.label], new.manifest.classes[second.label]
         same_name = class_key(names[0]) == class_key(names[1])
         same_in_file = first.file_label and first.file_label == second.file_label
-        if not (same_name or (not by_name and (same_in_file or first.label == second.label))):
+        renamed = class_key(names[0]) not in new_keys and class_key(names[1]) not in old_keys
+        unnamed_match = not by_name and (same_in_file or first.label == second.label)
+        if not (same_name or unnamed_match or (renamed and same_in_file)):
             raise InputError(
                 f"Example {first.example_id} is labelled {names[0]} in {old.name} and {names[1]} "
                 f"in {new.name}. Run both on the same labels, with the same names in --classes."

@@ -64,8 +64,12 @@ class RetestSummary(RetestCounts):
     answers: Answers
     victim_queries: int
     requests: list[RequestCounts]
-    # Successes that a grade or the judge speaks against.
+    # Successes that readers graded as no fault, or a trusted judge did.
     left_out: int
+    # Successes that were retested although the judge speaks against them.
+    doubted_by_judge: int
+    # Why a retest of nothing is no pass.
+    problems: list[str]
     kinds: dict[str, RetestCounts]
 
 

@@ -124,6 +124,29 @@ def test_the_model_its_class_order_and_the_row_order_may_differ(made, gate):
     assert gate(made("FSFK", digests={"the victim": "1"}), new) == 0
 
 
+@pytest.mark.parametrize(
+    ("classes", "code"), [(["sad", "happy"], 0), (["positive", "negative"], 2)]
+)
+def test_classes_may_be_renamed_but_not_swapped(made, gate, classes, code):
+    def as_in_file(row):
+        return replace(row, file_label="1")
+
+    assert gate(made("FS", as_in_file), made("FS", as_in_file, classes=classes)) == code
+
+
+def test_a_model_gains_nothing_by_leaving_rewrites_unanswered(made, gate, capsys):
+    assert gate(made("S" * 8 + "F"), made("U" * 8 + "F")) == 1
+    assert "left 8 examples untried" in capsys.readouterr().out
+
+
+def test_an_original_that_gets_no_class_is_lost_and_listed(made, tmp_path):
+    def unanswered(row):
+        return row if row.attacked else replace(row, original_probabilities=None)
+
+    summary = compare(made("F" * 8), made("K" * 7 + "F", unanswered), tmp_path / "out")
+    assert (summary["clean_accuracy"]["lost"], summary["newly_failing"]) == (7, 7)
+
+
 def test_a_larger_sample_is_cut_to_the_smaller(made, gate, capsys):
     assert gate(made("FF"), made("FF" + "S" * 8)) == 0
     assert "Only the 2 that they share" in capsys.readouterr().out

@@ -14,6 +14,7 @@ from textattack_ext.benchmark import retest
 from textattack_ext.errors import InputError
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.grades import Grades
+from textattack_ext.results.judgement import Judgement
 from textattack_ext.results.records import pair_id
 from textattack_ext.validity import Gates
 
@@ -129,7 +130,29 @@ def test_a_rewrite_that_was_graded_flipped_is_no_fault(found, out):
     model = liking(*set(WORDS) - {"grand"})
     summary = retest(found, model, out)
     assert (counts(summary), summary["left_out"]) == ([2, 0, 0, 0], 1)
-    assert retest(found, model, out, keep_changed=True)["still_failing"] == 1
+
+
+def test_a_judge_excuses_a_fault_only_on_request(found, out, define, command, capsys):
+    RunFolder(found).save_judgement(Judgement(model="j.toml", grades={pair_id(RECORDS[1]): "F"}))
+    victim = define("model = lambda texts: [int('grand' not in t) for t in texts]")
+    gate = "retest", found, "--victim", victim, "--out", out, "--fail-above", 0
+    assert command(*gate) == 3
+    assert "speaks against 1 of those retested" in capsys.readouterr().out
+    assert command(*gate, "--trust-judge") == 0
+
+
+@pytest.mark.parametrize(("outcomes", "code"), [("FK", 0), ("FE", 1), ("UU", 1), ("SF", 1)])
+def test_a_retest_of_nothing_passes_only_after_a_sound_run_that_found_nothing(
+    tmp_path, out, define, command, outcomes, code
+):
+    run = write_run(tmp_path, rows := lettered("a", outcomes))
+    RunFolder(run).save_judgement(Judgement(model="j.toml", grades={pair_id(rows[0]): "F"}))
+    flags = "--victim", define("model = lambda texts: [1] * len(texts)"), "--out", out
+    assert command("retest", run, *flags, "--trust-judge", "--fail-above", 0) == code
+
+
+def test_a_chat_file_without_classes_takes_those_of_the_run(found, out, endpoint):
+    assert retest(found, endpoint(lambda _: "positive", classes=None).file, out)["fixed"] == 3
 
 
 def test_a_run_without_successes_says_so(tmp_path, out):
@@ -152,6 +175,6 @@ def test_nothing_else_is_overwritten(found, out, tmp_path):
 def test_the_folders_of_every_release_are_read(root, tmp_path, out, version):
     run = shutil.copytree(root / f"tests/formats/run-format-{version}", tmp_path / "old")
     models = root / "tests/formats/models.py"
-    same = retest(run, f"{models}:victim", out, keep_changed=True)
+    same = retest(run, f"{models}:victim", out)
     assert same["still_failing"] == same["retested"] >= 5
     assert retest(run, f"{models}:judge", tmp_path / "better")["fixed"] > 0
