@@ -92,8 +92,7 @@ def _with_augmenters(run: Callable[..., None], ours: Collection[str]) -> Callabl
 
         name, has_options, _ = args.recipe.partition("^")
         if name in ours:
-            command = importlib.import_module("textattack_ext.augmentation.command")
-            command.augment(AugmenterArgs(**vars(args)))
+            _above("augmentation.command").augment(AugmenterArgs(**vars(args)))
         elif has_options:
             raise InputError(f"{name} takes no ^options. Only these do: {', '.join(ours)}.")
         else:

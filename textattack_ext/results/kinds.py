@@ -18,7 +18,7 @@ _BY_RECIPE = {
 def kind_of(attack: str) -> str:
     """`attack` is a name as typed, with any `^` options."""
     recipe = attack.partition("^")[0].strip()
+    if recipe.endswith(".py"):  # the files in recipes/ are named after their recipes
+        recipe = PurePath(recipe).stem.replace("_", "-")
     is_baseline = recipe.startswith("shared-") and ".py" not in recipe
-    if PurePath(recipe).name == "surface_noise.py":
-        return NOISE
     return _BY_RECIPE.get(recipe, BASELINE_SWAPS if is_baseline else OTHER)

@@ -56,6 +56,8 @@ def test_an_attack_has_the_kind_of_its_recipe():
     names = ["rl-paraphrase^candidates=4", "stock-phrases", "shared-bae", "shared-x.py:attack"]
     expected = ["rewording", "filler phrases", "baseline word swaps", "other changes"]
     assert list(map(kind_of, names)) == expected
+    files = ["recipes/xai_greybox.py", "recipes/shared_bae.py", "mine.py"]
+    assert list(map(kind_of, files)) == ["synonyms", "baseline word swaps", "other changes"]
 
 
 def test_each_kind_has_its_examples_classes_and_words(run):
