@@ -58,6 +58,7 @@ def grade_successes(
     pairs = {pair_id(r, text): (r.original, text) for r in records for text in successes_of(r)}
     named = f", whose classes are {', '.join(classes)}" if are_named(classes) else ""
     guide = _GUIDE.format(classes=named)
+    replaces_nothing = not ((earlier := folder.judgement()).grades or earlier.labels)
     with sharing_clients(judgement.requests) as clients:
         client, judgement.requests = ChatClient.open(name, "judge"), clients.counts
     # The ids are digests, so in their order a cap leaves a random sample graded.
@@ -81,11 +82,12 @@ def grade_successes(
     finally:
         for future in futures.values():
             future.cancel()
-        # A judge that cannot be reached must not replace an earlier one's work.
-        if has_answered := any(counts.answered for counts in judgement.requests) or not futures:
+        # A judge that gives no grade must not replace an earlier one's work.
+        has_answered = any(counts.answered for counts in judgement.requests)
+        if is_saved := bool(judgement.grades or not futures or (has_answered and replaces_nothing)):
             folder.save_judgement(judgement)
-    if not has_answered:
-        raise InputError(client.stopped or f"The judge {name} answered no request.")
+    if not is_saved:
+        raise InputError(client.stopped or f"The judge {name} gave no grade. Try another model.")
 
 
 def read_grade(reply: Reply) -> Grade | None:

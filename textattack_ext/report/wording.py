@@ -88,6 +88,11 @@ def headline(summary: Summary) -> str:
             f"{summary['errors']} of the {counted(attempts, 'attempt')} ended in an error, "
             "which the rate leaves out."
         )
+    if summary["without_class"]:
+        sentences.append(
+            f"The model named no class for {summary['without_class']} of the "
+            f"{counted(summary['examples'], 'original')}, which the figures leave out."
+        )
     if summary["inconsistent_victim"]:
         sentences.append("The model is inconsistent, so these figures are unreliable.")
     elif summary["unconfirmed"]:

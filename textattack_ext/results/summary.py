@@ -27,6 +27,8 @@ class RunSummary(RunDescription):
     finished: bool
     # Rows that ended in an error.
     errors: int
+    # Examples that were skipped because a chat victim named no class for the original.
+    without_class: int
     # Whether the budget left too few repeats to tell the successes from a random victim's.
     unconfirmed: bool
     clean_accuracy: figures.Proportion
@@ -102,6 +104,7 @@ def summarise(
     not_noise = [name for name in working if name not in kinds[NOISE]]
     repeats = [record.repeats for record in records if record.repeats is not None]
     verdicts = manifest.clean_verdicts()
+    skipped = {record.example_id for record in records if record.outcome == "skipped"}
     return RunSummary.model_validate(
         manifest.model_dump(exclude={*Manifest.model_fields} - {*RunDescription.model_fields})
         | {
@@ -110,6 +113,7 @@ def summarise(
             "examples": len(manifest.clean),
             "finished": all(len(rows[name]) == len(manifest.clean) for name in started),
             "errors": sum(record.outcome == "error" for record in records),
+            "without_class": sum(r.id in skipped and not r.probabilities for r in manifest.clean),
             "unconfirmed": bool(repeats) and sum(repeats) < repeats_needed(manifest.answers),
             "clean_accuracy": statistics.proportion(sum(verdicts), len(verdicts)),
             "kinds": {kind: kind_figures(kind, names) for kind, names in kinds.items() if names},
@@ -184,6 +188,11 @@ def problems(summary: Summary) -> list[str]:
         found.append(
             "The budget left too few queries to send the successes again, so the victim may be "
             "answering at random. Raise --query-budget."
+        )
+    if summary["without_class"] > summary["examples"] / 2:
+        found.append(
+            "The victim named no class for most of the sample. Check the prompt, classes and "
+            "max_tokens in its file, and run again into a new folder."
         )
     if summary["mostly_not_english"]:
         found.append("Most of the sample seems not to be English, which the attacks need.")

@@ -11,6 +11,7 @@ from textattack_ext.benchmark import judge
 from textattack_ext.benchmark.grading import read_grade
 from textattack_ext.errors import InputError
 from textattack_ext.models.chat.messages import Reply
+from textattack_ext.report.wording import headline
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.summary import problems
 
@@ -94,6 +95,14 @@ def test_a_victim_that_answers_no_candidate_is_not_called_robust(run, endpoint, 
     assert "untried" in problems(done.summary)[0]
 
 
+def test_a_victim_that_answers_few_originals_is_not_called_robust(run, endpoint, write_data, rows):
+    server = endpoint(lambda r: "Hard to say." if "good" in r.text else "negative")
+    data = write_data([*rows[:2], rows[-1]])
+    summary = run(server.file, data, attacks="surface-noise", query_budget=4).summary
+    assert "no class for 2 of the 3 originals" in headline(summary)
+    assert "no class for most" in problems(summary)[0]
+
+
 def test_a_chat_model_guides_and_takes_transfers(run, endpoint):
     guide = endpoint(name="guide.toml", **NO_PROMPT)
     unseen = endpoint(lambda r: "positive" if "good" in r.text else "Hard to say.")
@@ -137,6 +146,8 @@ def test_a_chat_judge_grades_each_success_once(run, endpoint):
 
     with pytest.raises(InputError, match="HTTP 404"):
         judge(done.folder, endpoint(lambda _: Raw(404), name="wrong.toml").file, progress=False)
+    with pytest.raises(InputError, match="gave no grade"):
+        judge(done.folder, endpoint(lambda _: "hm", name="weak.toml").file, progress=False)
     assert RunFolder(done.folder).judgement().grades == grades
 
 
