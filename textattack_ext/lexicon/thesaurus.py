@@ -5,9 +5,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from textattack_ext.config import ASSETS
+from textattack_ext.lexicon.inflection import PARTS_OF_SPEECH, inflected, readings
 
 FOLDER = ASSETS / "substitutes"
-_PARTS_OF_SPEECH = {"N": "NOUN", "V": "VERB", "J": "ADJ", "R": "ADV"}
 
 
 class Synonym(NamedTuple):
@@ -16,21 +16,30 @@ class Synonym(NamedTuple):
     rank: int
 
 
-@functools.lru_cache(maxsize=2**14)
-def synonyms(word: str) -> dict[str, Synonym]:
-    """The thesaurus's words for a lower-case word, inflected like it."""
-    import lemminflect
-
+@functools.lru_cache(maxsize=2**13)
+def synonyms(wording: str) -> dict[str, Synonym]:
+    """The thesaurus's substitutes for a lower-case word or phrase, inflected like it."""
     found: dict[str, Synonym] = {}
-    for lemma, part, tags in _readings(word):
-        senses = [words for own_part, words in _entries().get(lemma, ()) if own_part == part]
+    for reading in readings(wording):
+        senses = [words for part, words in _senses(reading.lemma) if part == reading.part]
         for sense, words in enumerate(senses):
             for rank, new in enumerate(words):
-                forms = (lemminflect.getInflection(new, tag, inflect_oov=False) for tag in tags)
-                for form in [new] if lemma == word else [f[0] for f in forms if f]:
+                for form in inflected(new, reading):
                     found.setdefault(form, Synonym(sense, rank))
-    found.pop(word, None)
+    found.pop(wording, None)
     return found
+
+
+@functools.lru_cache(maxsize=2**13)
+def headwords(wording: str) -> list[str]:
+    """The words for which the thesaurus offers this wording, inflected like it."""
+    found = [
+        form
+        for reading in readings(wording)
+        for headword in _headwords().get((reading.lemma, reading.part), ())
+        for form in inflected(headword, reading)
+    ]
+    return list(dict.fromkeys(found))
 
 
 @functools.cache
@@ -43,25 +52,22 @@ def alternatives() -> dict[str, Counter[str]]:
     return table
 
 
-def _readings(word: str) -> list[tuple[str, str, list[str]]]:
-    import lemminflect
-
-    lemmas = lemminflect.getAllLemmas(word)
-    return [
-        (
-            lemma,
-            part,
-            [t for t, f in lemminflect.getAllInflections(lemma, part).items() if word in f],
-        )
-        for part in _PARTS_OF_SPEECH.values()
-        for lemma in dict.fromkeys((word, *lemmas.get(part, ())))
-    ]
+def _senses(lemma: str) -> list[tuple[str, list[str]]]:
+    groups = _entries()[lemma].split(" ; ") if lemma in _entries() else []
+    return [(PARTS_OF_SPEECH[group[0]], group[3:].split(", ")) for group in groups]
 
 
 @functools.cache
-def _entries() -> dict[str, list[tuple[str, list[str]]]]:
-    entries = {}
-    for line in (FOLDER / "thesaurus.txt").read_text(encoding="utf-8").splitlines():
-        word, senses = line.split(" = ")
-        entries[word] = [(_PARTS_OF_SPEECH[s[0]], s[2:].split()) for s in senses.split(" ; ")]
-    return entries
+def _entries() -> dict[str, str]:
+    lines = (FOLDER / "thesaurus.txt").read_text(encoding="utf-8").splitlines()
+    return dict(line.split(" = ") for line in lines)
+
+
+@functools.cache
+def _headwords() -> dict[tuple[str, str], list[str]]:
+    found: dict[tuple[str, str], list[str]] = {}
+    for headword in _entries():
+        for part, words in _senses(headword):
+            for word in words:
+                found.setdefault((word, part), []).append(headword)
+    return found

@@ -32,7 +32,11 @@ _POLAR, _MAX_VALENCE_SHIFT, _CLOSE_ENOUGH_UNRATED = 1.0, 1.6, 0.35
 _PARTS_OF_SPEECH = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
 _BASE_TAGS = {"NOUN": "NN", "VERB": "VB", "ADJ": "JJ", "ADV": "RB"}
 _NUMBERS = {"cardinal.a.02", "ordinal.a.02"}
-_UNMARKED_OBSCENITIES = re.compile("shit|fuck|piss|bitch|retarded")
+# WordNet does not mark these, or marks too few of their senses.
+OBSCENITY = re.compile(
+    r"shit|fuck|piss|bitch|retarded|\b(?:ass(?:es|ed|hole)?|crap(?:py)?|gyps(?:y|ies)|pussy"
+    r"|(?:bastard|boob|cock|cripple|dick|fart|hooker|midget|oriental|retard|slut|turd|whore)s?)\b"
+)
 _OFFENSIVE_USAGES = {"obscenity.n.02", "ethnic_slur.n.01", "disparagement.n.01"}
 
 
@@ -83,15 +87,18 @@ def _likeliest_reading(options: list[Relative], ranks: dict[str, int]) -> dict[s
 
 
 @functools.lru_cache(maxsize=2**14)
-def relatives(word: str) -> tuple[Relative, ...]:
-    """Everything that WordNet offers for a lower-case word, inflected like it."""
+def relatives(word: str, *, nearby: bool = True) -> tuple[Relative, ...]:
+    """What WordNet offers for a lower-case word, inflected like it.
+
+    Without `nearby`, only words of the same or a similar sense, which are far quicker to find.
+    """
     readings = list(_readings(word))
     opposites = {a.name() for _, _, senses in readings for s in senses for a in s.antonyms()}
     uses = sum(_uses(sense) for _, _, senses in readings for sense in senses)
     found = []
     for part, tags, senses in readings:
         for sense in senses:
-            for name, share, (discount, max_rank) in _sense_mates(sense, part):
+            for name, share, (discount, max_rank) in _sense_mates(sense, part, nearby):
                 # A rare sense's neighbours mislead: `terrible` as "extreme" leads to `wonderful`.
                 loose = part in ("ADJ", "ADV") and max_rank <= _NEARBY[1]
                 if loose and _uses(sense) / uses < _USUAL_SENSE:
@@ -157,20 +164,22 @@ def _same_root(first: str, second: str) -> bool:
     return second in lemmas or shared >= max(4, min(len(first), len(second)) - 1)
 
 
-def _sense_mates(sense: Any, part: str) -> Iterator[tuple[str, float, tuple[float, int]]]:
+def _sense_mates(
+    sense: Any, part: str, nearby: bool
+) -> Iterator[tuple[str, float, tuple[float, int]]]:
     """Words of this sense or a related one, each with the share of its uses that have it."""
     synset = sense.synset()
     if synset.lexname() == "noun.quantity" or _NUMBERS & {
         head.name() for head in synset.similar_tos()
     }:
         return
-    for relation, synsets in _related_senses(synset):
+    for relation, synsets in _related_senses(synset, nearby):
         for name, share in _words_of(synsets, part):
             if name != sense.name():
                 yield name, share, relation
     # WordNet relates adverbs only through the adjectives that they come from.
     for adjective in sense.pertainyms() if part == "ADV" else ():
-        for relation, synsets in _related_senses(adjective.synset()):
+        for relation, synsets in _related_senses(adjective.synset(), nearby):
             for name, share in _words_of(synsets, "ADJ"):
                 adverb = re.sub(r"(?<=[^aeiou])y$", "i", name) + "ly"
                 adverb = re.sub(r"icly$", "ically", re.sub(r"(?<=[bp])lely$", "ly", adverb))
@@ -178,19 +187,17 @@ def _sense_mates(sense: Any, part: str) -> Iterator[tuple[str, float, tuple[floa
                     yield adverb, share, relation
 
 
-def _related_senses(synset: Any) -> list[tuple[tuple[float, int], list[Any]]]:
+def _related_senses(synset: Any, nearby: bool) -> list[tuple[tuple[float, int], list[Any]]]:
     """No path here crosses an antonym link, so an adjective keeps its polarity."""
+    close = [(_SAME, [synset]), (_SIMILAR, synset.similar_tos())]
+    if not nearby:
+        return close
     heads = synset.similar_tos() if synset.pos() == "s" else [synset]
     siblings = [other for head in heads for other in head.similar_tos()]
-    nearby = synset.also_sees() + synset.hypernyms() + synset.hyponyms() + siblings
+    neighbours = synset.also_sees() + synset.hypernyms() + synset.hyponyms() + siblings
     kindred = [other for head in heads for other in head.also_sees()]
     distant = kindred + [other for head in kindred for other in head.similar_tos()]
-    return [
-        (_SAME, [synset]),
-        (_SIMILAR, synset.similar_tos()),
-        (_NEARBY, nearby),
-        (_DISTANT, distant),
-    ]
+    return [*close, (_NEARBY, neighbours), (_DISTANT, distant)]
 
 
 def _words_of(synsets: list[Any], part: str) -> Iterator[tuple[str, float]]:
@@ -203,7 +210,7 @@ def _words_of(synsets: list[Any], part: str) -> Iterator[tuple[str, float]]:
 @functools.lru_cache(maxsize=2**15)
 def is_offensive(word: str) -> bool:
     """Whether WordNet marks half of the word's senses, or more, as obscene or a slur."""
-    if _UNMARKED_OBSCENITIES.search(word):
+    if OBSCENITY.search(word):
         return True
     senses = [sense for part in _PARTS_OF_SPEECH for sense in _senses(word, part)]
     senses = senses or [sense for _, _, found in _readings(word) for sense in found]  # if inflected

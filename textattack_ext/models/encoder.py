@@ -3,8 +3,7 @@
 import contextlib
 import functools
 import re
-from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,6 @@ from textattack_ext.models.runtime.scheduler import shares_batches
 # Its transformer variant reads no further.
 _UNIVERSAL_WORD_LIMIT = 128
 _CPU_BATCH, _GPU_BATCH = 32, 512
-_WORDS_REMEMBERED = 2**14
 
 
 class Encoder(torch.nn.Module):
@@ -79,28 +77,9 @@ class UniversalEncoder:
         return type(self), (self.handle,)
 
 
-class WordVectors:
-    """An encoder that remembers the words that it was last asked for, since texts share many."""
-
-    def __init__(self, encoder: Callable[[list[str]], np.ndarray]) -> None:
-        self._encoder = encoder
-        self._known: dict[str, np.ndarray] = {}
-
-    def __call__(self, words: list[str]) -> np.ndarray:
-        found = {word: self._known.pop(word) for word in words if word in self._known}
-        self._known |= found
-        if new := [word for word in words if word not in found]:
-            # Copies, or one remembered row would keep its whole batch alive.
-            found.update(zip(new, map(np.copy, self._encoder(new)), strict=True))
-        self._known |= found
-        for oldest in list(islice(self._known, max(0, len(self._known) - _WORDS_REMEMBERED))):
-            del self._known[oldest]
-        return np.array([found[word] for word in words])
-
-
-def load_encoder(name: str) -> Encoder | UniversalEncoder:
+def load_encoder(name: str, option: str = "similarity_model") -> Encoder | UniversalEncoder:
     """A TensorFlow Hub address or SavedModel folder; otherwise a sentence-transformers model."""
-    with loading(name, "similarity_model"):
+    with loading(name, option):
         if name.startswith(("https://", "http://")) or (Path(name) / "saved_model.pb").is_file():
             return UniversalEncoder(name)
         from sentence_transformers import SentenceTransformer

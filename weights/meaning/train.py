@@ -1,4 +1,4 @@
-"""Rebuild the meaning gate from data/. It takes about an hour on one CPU core, and resumes.
+"""Rebuild the meaning gate from data/. It takes about 100 minutes on one CPU core, and resumes.
 
 python -m weights.meaning.train WORK [OUT]
 """
@@ -10,6 +10,8 @@ from pathlib import Path
 import peft
 import torch
 from safetensors.torch import save_file
+from scipy.optimize import brentq
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
 from textattack_ext.config import ASSETS
@@ -23,9 +25,8 @@ from textattack_ext.validity.meaning.gate import ENCODER, MeaningScorer
 from textattack_ext.validity.meaning.grader import HEAD_FILE, EditGrader
 from weights.meaning import corpus, train_edits
 
-STAGES = 3
-# Each later stage trains at this share of the learning rate of the one before.
-_DECAY = 0.6
+# By stage, the share of the full learning rate.
+_RATES = (1.0, 0.6, 0.36, 0.6, 0.3)
 
 
 def main(work: Path, out: Path = ASSETS / "meaning") -> None:
@@ -33,15 +34,15 @@ def main(work: Path, out: Path = ASSETS / "meaning") -> None:
     corpus.write_alternatives()
     adapted, network = train_edits.new_network()
     batcher = train_edits.Batcher()
-    for stage in range(STAGES):
+    for stage, rate in enumerate(_RATES):
         batches = batcher(train_edits.sentences_of(stage))
         if stage == 0:
             train_edits.standardise(network, batches[:4])
-        train_edits.train(network, batches, _DECAY**stage, work / f"stage{stage}.pt")
+        train_edits.train(network, batches, rate, work / f"stage{stage}.pt")
     save_network(adapted, network, out)
     encoder = load_encoder(ENCODER)
     inference = Classifier.load(restructured.INFERENCE_MODEL)
-    fit_whole(MeaningScorer(EditGrader.load(out, encoder), inference, encoder, []), out)
+    fit_whole(MeaningScorer(EditGrader.load(out), inference, encoder, []), out)
 
 
 def save_network(adapted: peft.PeftModel, network: EditNetwork, out: Path) -> None:
@@ -67,7 +68,22 @@ def fit_whole(scorer: MeaningScorer, out: Path) -> None:
     fitted = LogisticRegression(C=10, max_iter=2000).fit(features, valid)
     weights = [round(float(w), 4) for w in (*fitted.intercept_, *fitted.coef_[0])]
     manifest = {"format_version": MANIFEST_VERSION, "whole_weights": weights}
+    manifest["phrase_offset"] = phrase_offset(scorer.grader)
     (out / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
+def phrase_offset(grader: EditGrader) -> float:
+    """What makes the mean score of held-out added phrases equal their share of valid ones."""
+    graded = [
+        (sentence, change, edit.grade == "V")
+        for stage in range(3)
+        for sentence, edits in corpus.graded_edits(f"edits-{stage}.jsonl").items()
+        for edit in edits * corpus.is_held_out(sentence)
+        if edit.source == "phrase" and (change := corpus.as_change(sentence, edit))
+    ]
+    scores = logit(grader([row[:2] for row in graded])[:, 0])
+    valid = sum(row[2] for row in graded)
+    return round(brentq(lambda offset: expit(scores + offset).sum() - valid, -5, 5), 2)
 
 
 def forget_alternatives(sentences: set[str]) -> None:

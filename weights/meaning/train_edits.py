@@ -11,9 +11,7 @@ import torch
 import transformers
 from tqdm import tqdm
 
-from textattack_ext.config import GateSettings
 from textattack_ext.models.edit_network import GRADES, EditNetwork, Row, rows_of
-from textattack_ext.models.encoder import load_encoder
 from textattack_ext.models.runtime.devices import best_device
 from textattack_ext.validity.meaning.features import FEATURES, lexical_features
 from weights.meaning import corpus
@@ -22,6 +20,8 @@ BASE = "FacebookAI/roberta-base"
 _RANK = 16
 _LORA_RATE, _HEAD_RATE, _WARMUP_STEPS = 4e-4, 1e-3, 40
 _CHECKPOINT_SECONDS = 120
+# These stages hold only xai-greybox's offers, so earlier sentences keep the flips in mind.
+_REPLAYED = {3: 500, 4: 120}
 
 Sentences = list[tuple[str, list[corpus.Graded]]]
 Batch = tuple[Row, np.ndarray, list[int]]
@@ -32,10 +32,17 @@ def sentences_of(stage: int) -> Sentences:
     rng, lattices, found = random.Random(stage), corpus.lattice_edits(), []
     for sentence, edits in corpus.graded_edits(f"edits-{stage}.jsonl").items():
         valid = lattices.get(sentence, [])
-        edits = edits + rng.sample(valid, min(len(valid), len(edits) // 3))
+        edits = edits + rng.sample(
+            valid, min(len(valid), len(edits) // (6 if stage in _REPLAYED else 3))
+        )
         edits += list(corpus.joined(sentence, edits, rng))
         found.append((sentence, edits + list(corpus.damaged(sentence, rng) if stage else ())))
-    if stage:
+    if stage in _REPLAYED:
+        earlier = [
+            sentence for before in range(min(_REPLAYED)) for sentence in sentences_of(before)
+        ]
+        found += rng.sample(earlier, _REPLAYED[stage])
+    elif stage:
         found += corpus.graded_edits(f"attack-{stage}.jsonl").items()
     found = [(sentence, edits) for sentence, edits in found if not corpus.is_held_out(sentence)]
     random.Random(stage).shuffle(found)
@@ -45,8 +52,6 @@ def sentences_of(stage: int) -> Sentences:
 class Batcher:
     def __init__(self) -> None:
         self._tokenizer = transformers.AutoTokenizer.from_pretrained(BASE)
-        self._encoder = load_encoder(GateSettings.similarity_model)
-        self._vectors: dict[str, np.ndarray] = {}
         self._lattices = corpus.lattice_edits()
 
     def __call__(self, sentences: Sentences) -> list[Batch]:
@@ -56,12 +61,9 @@ class Batcher:
         ]
         changed = [(sentence, grades) for sentence, grades in changed if grades]
         wordings = [[(s[a:b], new) for a, b, new in grades] for s, grades in changed]
-        texts = {text.lower().strip() for own in wordings for pair in own for text in pair}
-        if new := sorted(texts - self._vectors.keys()):
-            self._vectors.update(zip(new, self._encoder(new), strict=True))
         features = np.concatenate(
             [
-                lexical_features(own, self._known_vectors, self._own_alternatives(sentence))
+                lexical_features(own, self._own_alternatives(sentence))
                 for (sentence, _), own in zip(changed, wordings, strict=True)
             ]
         )
@@ -72,9 +74,6 @@ class Batcher:
             batches.append((row, features[start:end], labels[start:end]))
             start = end
         return batches
-
-    def _known_vectors(self, texts: list[str]) -> np.ndarray:
-        return np.array([self._vectors[text] for text in texts])
 
     def _own_alternatives(self, sentence: str) -> Counter[tuple[str, str]]:
         return corpus.wordings(sentence, self._lattices.get(sentence, []))

@@ -91,12 +91,3 @@ def test_each_version_of_the_universal_encoder_gives_unit_vectors(monkeypatch, a
         sys.modules, "tensorflow_hub", SimpleNamespace(load=lambda _: lambda _: answer)
     )
     assert encoder.UniversalEncoder("saved")(["a film"]).tolist() == [[0.6, 0.8]]
-
-
-def test_word_vectors_are_remembered_up_to_a_bound(monkeypatch):
-    monkeypatch.setattr(encoder, "_WORDS_REMEMBERED", 2)
-    asked = []
-    vectors = encoder.WordVectors(lambda new: asked.extend(new) or np.c_[list(map(ord, new))])
-    for words in ("ab", "ca", "abc"):
-        assert vectors(list(words))[:, 0].tolist() == list(map(ord, words))
-    assert asked == list("abcb")

@@ -97,7 +97,7 @@ def make_grader(tokenizer, device):
         initializer_range=0.3,
     )
     network = EditNetwork(transformers.RobertaModel(config), FEATURES).to(device)
-    return lambda: EditGrader(network, tokenizer, vectors)
+    return lambda: EditGrader(network, tokenizer)
 
 
 EDITS = [
@@ -169,3 +169,12 @@ def test_the_gate_passes_from_its_floor_on(make_grader):
     pairs = [("the film is good", "the film is fine")]
     (score,) = scorer(pairs)
     assert [MeaningGate(scorer, floor)(pairs)[1][0] for floor in (score, score + 1e-6)] == [1, 0]
+
+
+def test_the_offset_raises_added_phrases_and_nothing_else(make_grader):
+    edits = [("the film is good", Edit(12, 16, new)) for new in ("good it is", "great", "so good")]
+    raised = make_grader()
+    raised.phrase_offset = 1.0
+    gains = raised(edits)[:, 0] - make_grader()(edits)[:, 0]
+    assert gains[0] > 0
+    assert gains[1:] == pytest.approx(0)

@@ -63,3 +63,9 @@ def _key(word: str) -> str:
 def _one_phrase(first: list[int], second: list[int]) -> bool:
     swaps = all(b - a == d - c == 1 for a, b, c, d in (first, second))
     return second[0] - first[1] <= _WORDS_BETWEEN and not swaps
+
+
+def adds_a_phrase(old: str, new: str) -> bool:
+    """Whether the new wording is the old one with two or more words before or after it."""
+    kept, words = words_of(old), words_of(new)
+    return len(words) >= len(kept) + 2 and kept in (words[: len(kept)], words[-len(kept) :])

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,23 +10,19 @@ from textattack_ext.lexicon import thesaurus
 from textattack_ext.lexicon.polarity import valence
 from textattack_ext.validity.meaning.edits import words_of
 
-FEATURES = 14
+FEATURES = 13
 Wording = tuple[str, str]
 
 
 def lexical_features(
-    edits: Sequence[Wording],
-    vectors: Callable[[list[str]], np.ndarray],
-    leave_out: Counter[Wording] | None = None,
+    edits: Sequence[Wording], leave_out: Counter[Wording] | None = None
 ) -> np.ndarray:
     """One row for each old and new wording. Training leaves out a sentence's own alternatives."""
     table, leave_out = thesaurus.alternatives(), leave_out or Counter()
     edits = [(old.lower().strip(), new.lower().strip()) for old, new in edits]
-    texts = list(dict.fromkeys(text for edit in edits for text in edit))
-    vector = dict(zip(texts, vectors(texts), strict=True))
     rows = []
     for old, new in edits:
-        row = [4 * float(vector[old] @ vector[new]) - 2]
+        row: list[float] = []
         for first, second in ((old, new), (new, old)):
             synonym = thesaurus.synonyms(first).get(second)
             row += [1, 1 / (1 + synonym.sense), 1 / (1 + synonym.rank)] if synonym else [0, 0, 0]

@@ -84,10 +84,13 @@ def shared_scorer(name: str, _: torch.device) -> MeaningScorer:
     """One copy for the gate and for the searches that screen their edits with it."""
     folder = ASSETS / "meaning" if name == BUNDLED else Path(name).expanduser()
     try:
-        weights = read_manifest(str(folder))["whole_weights"]
+        manifest = read_manifest(str(folder))
+        weights, offset = manifest["whole_weights"], manifest["phrase_offset"]
         encoder = shared_encoder(ENCODER)
         inference = Classifier.load(restructured.INFERENCE_MODEL)
-        return MeaningScorer(EditGrader.load(folder, encoder), inference, encoder, weights)
+        grader = EditGrader.load(folder)
+        grader.phrase_offset = offset
+        return MeaningScorer(grader, inference, encoder, weights)
     except KeyError:
         raise InputError(f"meaning_model: {name} is not the folder of a meaning gate.") from None
     except (OSError, ValueError) as error:

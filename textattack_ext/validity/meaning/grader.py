@@ -1,7 +1,7 @@
 """The probability of each grade, for single edits of sentences."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,37 +11,36 @@ import transformers
 from safetensors.torch import load_file
 
 from textattack_ext.models.edit_network import GRADES, EditNetwork, rows_of
-from textattack_ext.models.encoder import WordVectors
 from textattack_ext.models.runtime.loading import load_model
 from textattack_ext.models.runtime.scheduler import shares_batches
 from textattack_ext.text.edits import Edit
 from textattack_ext.validity.gate import remembered
+from textattack_ext.validity.meaning.edits import adds_a_phrase
 from textattack_ext.validity.meaning.features import FEATURES, lexical_features
 
 HEAD_FILE = "head.safetensors"
-_EDITS_REMEMBERED = 2**15
+_EDITS_REMEMBERED = 2**16
 
 SentenceEdit = tuple[str, Edit]
 
 
 class EditGrader(torch.nn.Module):
-    def __init__(
-        self, network: EditNetwork, tokenizer: Any, encoder: Callable[[list[str]], np.ndarray]
-    ) -> None:
+    def __init__(self, network: EditNetwork, tokenizer: Any) -> None:
         super().__init__()
         self.network, self.tokenizer = network.eval(), tokenizer
-        self._vectors = WordVectors(encoder)
+        # In log-odds. The last stages of training hold few added phrases, and leave them too low.
+        self.phrase_offset = 0.0
         # A search adds one edit to those that it has, so most have been graded before.
         self._known: dict[SentenceEdit, np.ndarray] = {}
 
     @classmethod
-    def load(cls, folder: Path, encoder: Callable[[list[str]], np.ndarray]) -> "EditGrader":
+    def load(cls, folder: Path) -> "EditGrader":
         model, tokenizer = load_model(
             transformers.AutoModelForMaskedLM, str(folder), "meaning_model"
         )
         network = EditNetwork(model.base_model, FEATURES)
         network.head.load_state_dict(load_file(folder / HEAD_FILE))
-        return cls(network.to(model.device), tokenizer, encoder)
+        return cls(network.to(model.device), tokenizer)
 
     def forward(self, edits: Sequence[SentenceEdit]) -> np.ndarray:
         """One row an edit, in the order of `GRADES`."""
@@ -54,7 +53,7 @@ class EditGrader(torch.nn.Module):
 
     def _grade_new(self, edits: list[SentenceEdit]) -> np.ndarray:
         wordings = [(sentence[edit.start : edit.end], edit.text) for sentence, edit in edits]
-        return self._grade(list(zip(edits, lexical_features(wordings, self._vectors), strict=True)))
+        return self._grade(list(zip(edits, lexical_features(wordings), strict=True)))
 
     @shares_batches
     @torch.inference_mode()
@@ -68,5 +67,10 @@ class EditGrader(torch.nn.Module):
         for row in rows_of(self.tokenizer, sentences):
             indices, waiting = waiting[: len(row.replaced)], waiting[len(row.replaced) :]
             logits = self.network(row, np.array([described[index][1] for index in indices]))
+            added = [
+                adds_a_phrase(s[a:b], new)
+                for (s, (a, b, new)), _ in map(described.__getitem__, indices)
+            ]
+            logits[:, 0] += self.phrase_offset * torch.tensor(added).to(logits)
             grades[indices] = logits.softmax(dim=1).cpu().numpy()
         return grades
