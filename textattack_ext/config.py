@@ -104,8 +104,9 @@ SURROGATE_PRESETS = {
         for base in ("bert-base-uncased", "distilbert-base-uncased", "roberta-base")
     ),
 }
-# It is prompted with the names of the victim's classes.
-ZERO_SHOT_SURROGATE = SurrogateSpec("google/flan-t5-small")
+# The surrogate that compares a text's embedding with those of the victim's class names.
+CLASS_NAMES = "class-names"
+CLASS_NAME_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 # Kept for judging: no attack or reward uses it by default.
 DEFAULT_JUDGE = "google/flan-t5-base"
 NO_JUDGE = "none"

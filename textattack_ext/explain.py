@@ -79,3 +79,13 @@ class LeaveOneOut:
             for group, without in zip(groups, rest, strict=True):
                 weights[group] = whole - without
         return weights
+
+
+@dataclass(frozen=True)
+class NoExplainer:
+    """Every word weighs nothing. It shows what the others add."""
+
+    def __call__(
+        self, word_count: int, score: Scorer, *, max_samples: int | None = None, seed: int = 0
+    ) -> np.ndarray:
+        return np.zeros(word_count)

@@ -11,6 +11,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from textattack_ext.models.masked_lm import MaskedLM, Prediction
 from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.validity.gate import Gate
+from textattack_ext.validity.meaning.edits import changes
 from textattack_ext.validity.meaning.gate import MeaningGate
 
 SYNONYMS = [
@@ -28,6 +29,7 @@ SYNONYMS = [
     ("brilliant", "magnificent"),
     ("man", "guy"),
 ]
+PHRASES = [("gave up", "quit"), ("dull", "uninteresting", "hard to sit through"), ("but", "yet")]
 _GROUP_OF = {word: group for group in SYNONYMS for word in group}
 # A real model also ranks a special token high at times.
 _VOCABULARY = ["</s>", "fine", "show", "new", "long", *_GROUP_OF, "[PAD]", "[UNK]", "[MASK]"]
@@ -76,9 +78,10 @@ class OnlySynonyms(Gate):
         return scores, scores > 0
 
     def _score(self, original, rewrite):
-        words = (re.findall(r"\w+", text.lower()) for text in (original, rewrite))
-        old, new = next(pair for pair in zip(*words, strict=False) if pair[0] != pair[1])
-        return 0.9 - 0.1 * _GROUP_OF[new].index(new) if new in synonyms_of(old) else 0.0
+        (edit,) = changes(original, rewrite, as_one=True)
+        old, new = original[edit.start : edit.end].lower(), edit.text.lower()
+        group = next((group for group in SYNONYMS + PHRASES if {old, new} <= {*group}), None)
+        return 0.98 - 0.04 * group.index(new) if group else 0.0
 
 
 class FakeParaphraser:

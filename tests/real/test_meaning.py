@@ -39,7 +39,7 @@ def test_the_papers_constraints_have_no_meaning_gate_and_pass_a_wrong_sense():
     ("word", "text", "wanted", "unwanted"),
     [
         ("rose", "Profits rose in the spring.", {"increased"}, {"fell", "dropped", "flower"}),
-        ("bright", "She is a bright student.", {"clever"}, {"shiny", "intelligent", "dull"}),
+        ("bright", "She is a bright student.", {"clever", "intelligent"}, {"shiny", "dull"}),
     ],
 )
 def test_the_grey_box_swaps_keep_the_sense(word, text, wanted, unwanted):

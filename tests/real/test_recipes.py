@@ -107,15 +107,15 @@ def test_names_are_not_swapped(synonyms_of):
     assert not synonyms_of("Little", "The children liked Stuart Little.")
 
 
-def test_named_classes_get_a_zero_shot_surrogate_outside_the_papers_mode():
+def test_named_classes_serve_as_a_surrogate_outside_the_papers_mode():
     def surrogates(**options):
         attack = recipes.XaiGreybox.build(CountingVictim({}), **options)
-        attack.goal_function.fix_surrogates(("sport", "business"), {}, ReadOptions())
+        attack.goal_function.fix_surrogates(("team_sport", "BusinessNews"), {}, ReadOptions())
         return attack.goal_function.surrogates
 
-    (zero_shot,) = surrogates()
+    (by_name,) = surrogates()
     texts = ["The striker scored twice in the cup final.", "The bank's shares fell after a merger."]
-    assert zero_shot(texts).argmax(axis=1).tolist() == [0, 1]
+    assert by_name(texts).argmax(axis=1).tolist() == [0, 1]
     assert surrogates(mode="paper") == []
 
 

@@ -81,6 +81,7 @@ def build_attack(
 
     if gates and not any(getattr(c, "gates", None) is gates for c in built.constraints):
         built.constraints.append(components.SharedConstraints(gates))
+    components.keep_words(built, settings.keep_words)
     built.seed = options.get("seed", settings.seed)
     built.goal_function.query_budget = settings.query_budget
     if (direction := (settings.source_class, settings.target_class)) != (None, None):

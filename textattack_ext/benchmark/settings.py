@@ -16,7 +16,7 @@ from textattack_ext.errors import InputError, require_choice, require_count
 from textattack_ext.options import as_label_map, as_names, as_seconds
 from textattack_ext.results.records import Answers
 
-_LISTS = ("surrogates", "transfer_to", "classes", "text_columns", "protect")
+_LISTS = ("surrogates", "transfer_to", "classes", "text_columns", "protect", "keep_words")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +48,7 @@ class BenchmarkSettings:
     source_class: str | int | None = None
     target_class: str | int | None = None
     protect: Sequence[str] = ()
+    keep_words: Sequence[str] = ()
     # Replaces that field of `gates`.
     constraints: str | None = None
     gates: GateSettings = field(default_factory=GateSettings)

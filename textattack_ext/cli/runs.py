@@ -64,6 +64,9 @@ def benchmark(
     protect: Annotated[
         str | None, Option(help="Column of a pair to keep, or none. Default: the first.")
     ] = None,
+    keep_words: Annotated[
+        str | None, Option(help="Your own terms, which no attack may change, as WORD,PHRASE.")
+    ] = None,
     constraints: Constraints = None,
     similarity_model: Annotated[str | None, Option(help="Encoder for the similarity gate.")] = None,
     fail_above: Annotated[

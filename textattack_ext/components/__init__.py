@@ -27,6 +27,7 @@ from textattack_ext.components.greybox.transformations import (
     WordSwapLookalike,
     WordSwapWordNetInContext,
 )
+from textattack_ext.components.kept_words import KeepWords, keep_words
 from textattack_ext.components.noise.bound import NoiseBound
 from textattack_ext.components.noise.search import NoiseSearch
 from textattack_ext.components.noise.transformation import NoiseInsertion
@@ -44,6 +45,7 @@ __all__ = [
     "ColumnModification",
     "GenerativeSearch",
     "GreyBoxSearch",
+    "KeepWords",
     "NoiseBound",
     "NoiseInsertion",
     "NoiseSearch",
@@ -64,5 +66,6 @@ __all__ = [
     "WordSwapNeighbours",
     "WordSwapPaddedMaskedLM",
     "WordSwapWordNetInContext",
+    "keep_words",
     "load_dataset",
 ]

@@ -23,6 +23,7 @@ from textattack_ext.components.constraints import (
     protected_columns,
 )
 from textattack_ext.components.goals import CANDIDATE, MISCLASSIFIED, VictimGoal, names_a_class
+from textattack_ext.components.kept_words import KeepWords
 from textattack_ext.components.queries import gives_labels_only, queries_left, succeeded
 from textattack_ext.components.text import ExactText, by_column
 from textattack_ext.components.victim import Victim
@@ -195,6 +196,9 @@ class CheckedAttack(Attack):
                 for column in protected_columns(original.column_labels, constraint.protect):
                     if by_column(text).get(column) != by_column(original)[column]:
                         return f"Refused at the last check: the protected column {column} changed."
+        for constraint in self.constraints:
+            if isinstance(constraint, KeepWords) and not constraint.call_many([text], original):
+                return "Refused at the last check: the text changes one of the words to keep."
         for constraint in self._checks:
             if not constraint.call_many([text], original):
                 gate = text.attack_attrs["gates"].failed_gate

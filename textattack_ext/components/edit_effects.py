@@ -8,6 +8,7 @@ predicted the victim well thus gains weight, and one that has not loses it.
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
+from scipy.stats import norm
 
 # In units of a typical effect: the weight expected of the surrogates together, and its spread.
 _TRUST, _DOUBT = 0.7, 0.4
@@ -56,6 +57,21 @@ class EditEffects:
         self._guessed -= step * self._guessed[edits].sum()
         self._covariance -= np.outer(step, shared)
         self._squared_scales.append(gain**2 / self._prior_covariance[np.ix_(edits, edits)].sum())
+
+    def observe_side(self, edits: Sequence[int], bound: float, *, above: bool) -> None:
+        """Learn only on which side of `bound` their gain lay, by matching a truncated normal."""
+        edits, sign = list(edits), 1 if above else -1
+        shared = self._covariance[:, edits].sum(axis=1)
+        spread = np.sqrt(shared[edits].sum() + _NOISE * len(edits))
+        distance = sign * (self.expected[edits].sum() - bound) / (self.scale * spread)
+        pull = np.exp(norm.logpdf(distance) - norm.logcdf(distance))
+        self._guessed += sign * pull * shared / spread
+        self._covariance -= pull * (pull + distance) * np.outer(shared, shared) / spread**2
+
+    def draw(self, exploration: float) -> np.ndarray:
+        """Effects that stray from the expected ones by this many standard deviations."""
+        noise = np.random.standard_normal(len(self._measured))
+        return self.expected + exploration * self.uncertainty * noise
 
     @property
     def scale(self) -> float:

@@ -188,6 +188,15 @@ class VictimGoal(UntargetedClassification):
         gained = probabilities[..., self._target]
         return np.minimum(lost, gained) if self.model.loaded.reader.kind == "tags" else gained
 
+    def margin(self, probabilities: np.ndarray) -> float:
+        """How far the goal is, in log-odds. Of many classes, one can win far below one half."""
+        if self.model.loaded.reader.kind == "tags" or not names_a_class(probabilities):
+            return -float(log_odds(self.progress(probabilities)))
+        wanted = self.ground_truth_output if self._target is None else self._target
+        own, rival = probabilities[wanted], np.delete(probabilities, wanted).max()
+        lead = float(log_odds(own / max(own + rival, 1e-300)))
+        return lead if self._target is None else -lead
+
     def clear_cache(self) -> None:
         self.model.counter = None
         self.counter.answers.clear()
@@ -265,6 +274,7 @@ class SurrogateEnsembleGoal(VictimGoal):
         self._sources = [stand_ins.checked_source(source) for source in surrogates]
         self._fallback = fallback and stand_ins.checked_source(fallback)
         self._loaded: dict[tuple[str, ...], list[stand_ins.Surrogate]] = {}
+        self._fallbacks: dict[tuple[str, ...], list[stand_ins.Surrogate]] = {}
         self._votes: dict[Text, Vote] = {}
         self._said: set[str] = set()
         self._fixed = False
@@ -304,8 +314,6 @@ class SurrogateEnsembleGoal(VictimGoal):
     def _choose(self, classes: tuple[str, ...], clean: Mapping[Text, Any]) -> None:
         if classes not in self._loaded:
             self._loaded[classes] = self._load(self._sources, classes)
-            if not self._loaded[classes] and self._fallback and are_named(classes):
-                self._loaded[classes] = self._load([self._fallback], classes)
         self.surrogates = []
         for surrogate in self._loaded[classes]:
             if surrogate.is_victim(clean):
@@ -314,6 +322,10 @@ class SurrogateEnsembleGoal(VictimGoal):
                 )
             else:
                 self.surrogates.append(surrogate)
+        if not self.surrogates and self._fallback and are_named(classes):
+            if classes not in self._fallbacks:
+                self._fallbacks[classes] = self._load([self._fallback], classes)
+            self.surrogates = self._fallbacks[classes]
         if not self.surrogates:
             hint = "" if are_named(classes) else " Name the classes with classes=[...]."
             self._say(
@@ -331,9 +343,11 @@ class SurrogateEnsembleGoal(VictimGoal):
             elif (
                 surrogate := stand_ins.load_surrogate(source, classes, reading=self.reading)
             ) is None:
-                self._say(
-                    f"The surrogate {name} lacks some of the victim's classes, and is left out."
-                )
+                # With a fallback, the user chose none of them.
+                if not self._fallback:
+                    self._say(
+                        f"The surrogate {name} lacks some of the victim's classes, and is left out."
+                    )
             else:
                 # One model may serve twice, with two prompts.
                 taken = any(other.name == name for other in loaded)

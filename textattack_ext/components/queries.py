@@ -59,6 +59,16 @@ class VictimQueries:
     def over(self) -> bool:
         return bool(self.successes) or not self.left
 
+    def margin(self, result: GoalFunctionResult) -> float:
+        """Positive until the goal is reached."""
+        if isinstance(self._goal, VictimGoal):
+            return self._goal.margin(np.asarray(result.raw_output))
+        return true_class_log_odds(result)
+
+    def reserve_repeats(self) -> None:
+        """Keep back the queries that will confirm a success. The goal itself keeps only one."""
+        self.reserved += max(0, getattr(self._goal, "repeats", 0) - 1)
+
     def submit(self, candidate: ExactText) -> GoalFunctionResult | None:
         """The victim's answer to a candidate that passed the constraints; None past the budget."""
         candidate.attack_attrs[CANDIDATE] = True

@@ -13,6 +13,7 @@ _DIRECTION = {
     "source_class": "Attack only the examples of this class, given by name or index.",
     "target_class": "Count a success only if the model's answer becomes this class.",
 }
+_FLAGS = _DIRECTION | {"keep_words": "Terms that the attack may not change, separated by commas."}
 
 
 class _NamesWithOptions(list[str]):
@@ -29,7 +30,7 @@ def extend(augmenters: Collection[str]) -> None:
     from textattack.commands.augment_command import AugmentCommand
     from textattack.commands.train_model_command import TrainModelCommand
 
-    arguments._add_parser_args = staticmethod(_with_options(arguments._add_parser_args, _DIRECTION))
+    arguments._add_parser_args = staticmethod(_with_options(arguments._add_parser_args, _FLAGS))
     AttackCommand.run = _with_short_errors(_attack)
     AugmenterArgs._add_parser_args = staticmethod(_with_options(AugmenterArgs._add_parser_args, {}))
     AugmentCommand.run = _with_short_errors(_with_augmenters(AugmentCommand.run, augmenters))
@@ -45,7 +46,8 @@ def _with_options(add_parser_args: Callable[..., Any], flags: dict[str, str]) ->
         for name, meaning in flags.items():
             # Absent unless given, since TextAttack's settings class takes no other keys.
             flag = "--" + name.replace("_", "-")
-            parser.add_argument(flag, metavar="CLASS", default=argparse.SUPPRESS, help=meaning)
+            metavar = name.rpartition("_")[2].upper()
+            parser.add_argument(flag, metavar=metavar, default=argparse.SUPPRESS, help=meaning)
         return parser
 
     return add
@@ -58,6 +60,7 @@ def _attack(_: Any, args: argparse.Namespace) -> None:
 
     options = dict(vars(args))
     direction = {name: options.pop(name) for name in _DIRECTION if name in options}
+    kept = options.pop("keep_words", ())
     settings = CommandLineAttackArgs(**options)
     dataset = None if settings.interactive else settings._create_dataset_from_args(settings)
     with _above("models.chat.client").sharing_clients() as chat:
@@ -71,6 +74,7 @@ def _attack(_: Any, args: argparse.Namespace) -> None:
         # Under the stock goal, an answer that names no class would end the run.
         if direction or (is_chat and type(attack.goal_function) is UntargetedClassification):
             attack = _above("recipes.base").directed(attack, **direction)
+        _above("components").keep_words(attack, kept)
         try:
             if settings.interactive:
                 Attacker.attack_interactive(attack)

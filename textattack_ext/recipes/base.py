@@ -15,23 +15,24 @@ from textattack.transformations import Transformation
 from textattack_ext import components
 from textattack_ext.components.constraints import edits_words
 from textattack_ext.config import (
+    CLASS_NAMES,
     DEFAULT_QUERY_BUDGET,
     SURROGATE_PRESETS,
-    ZERO_SHOT_SURROGATE,
     gate_settings,
 )
 from textattack_ext.errors import InputError
+from textattack_ext.options import as_names
 from textattack_ext.validity import Gates
 from textattack_ext.victims.surrogates import SurrogateSource
 
 Surrogates = SurrogateSource | Sequence[SurrogateSource]
 
-# By preset and mode, how many of the preset's surrogates serve. A vote needs three. As guides, a
-# third costs more time than it finds faults.
-_SURROGATES_USED = {("default", "default"): 2}
-# By mode, for classes that those do not know. A zero-shot model is too often wrong for a search
+# By preset and mode, how many of the preset's surrogates serve. A vote needs three. As a guide,
+# each costs as much time as the victim.
+_SURROGATES_USED = {("default", "default"): 1}
+# By mode, for classes that those do not know. Their names are too often misleading for a search
 # that obeys its vote.
-_FALLBACKS = {"default": ZERO_SHOT_SURROGATE, "paper": None}
+_FALLBACKS = {"default": CLASS_NAMES, "paper": None}
 _GOAL_OPTIONS = ("classes", "source_class", "target_class", "answers", "timeout")
 
 
@@ -43,6 +44,7 @@ class SharedOptions:
         *,
         preset: str = "default",
         protect: str | Sequence[str] | None = None,
+        keep_words: str | Sequence[str] = (),
         seed: int | None = None,
         gates: Gates | None = None,
         **changes: Any,
@@ -52,6 +54,7 @@ class SharedOptions:
         if gates is not None and changes:
             raise InputError(f"{min(changes)} cannot change gates that are already loaded.")
         self.preset, self.protect, self.seed = preset, protect, seed
+        self.keep_words = as_names("keep_words", keep_words)
         self.gates = gates or settings
         self.gate_settings = gates.settings if gates else settings
 
@@ -61,7 +64,7 @@ class SharedOptions:
     def surrogate_goal(
         self, victim: ModelWrapper, surrogates: Surrogates | None, mode: str
     ) -> components.SurrogateEnsembleGoal:
-        """Without `surrogates`, the preset's; for other classes than theirs, a zero-shot one."""
+        """Without `surrogates`, the preset's; for other classes than theirs, their names."""
         fallback = None
         if surrogates is None:
             surrogates = SURROGATE_PRESETS[self.preset][: _SURROGATES_USED.get((self.preset, mode))]
@@ -96,12 +99,13 @@ class SharedRecipe(components.CheckedAttack, AttackRecipe):
             components.VictimWindowModification(goal.model),
         ]
         if edits_words(transformation):
-            constraints += [
-                RepeatModification(),
-                components.StopwordModificationAnyCase(),
-                components.WholeWordModification(),
-            ]
-        return cls(goal, constraints, transformation, search, seed=options.seed)
+            constraints += [RepeatModification(), components.WholeWordModification()]
+            # The meaning gate can tell whether `yet` may stand for `but`.
+            if not isinstance(transformation, components.WordSwapGuarded):
+                constraints.append(components.StopwordModificationAnyCase())
+        attack = cls(goal, constraints, transformation, search, seed=options.seed)
+        components.keep_words(attack, options.keep_words)
+        return attack
 
 
 def directed(

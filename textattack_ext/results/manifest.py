@@ -44,6 +44,7 @@ class RunSettings(_Stored):
     seed: int
     gates: RunGates
     surrogates: list[str] = []
+    keep_words: list[str] = []
     text_columns: list[str] = []
     label_column: str | int | None = None
     label_map: dict[str, str] = {}

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from textattack_ext.config import SurrogateSpec
+from textattack_ext.config import CLASS_NAMES, SurrogateSpec
 from textattack_ext.data import Text
-from textattack_ext.data.labels import are_indices, checked_classes, class_key
+from textattack_ext.data.labels import are_indices, are_named, checked_classes, class_key
 from textattack_ext.data.reading import ReadOptions
 from textattack_ext.errors import InputError, VictimError
 from textattack_ext.models.classifier import Predictor
 from textattack_ext.victims.answers import answer_alike
+from textattack_ext.victims.class_names import ClassNameSimilarity
 from textattack_ext.victims.fitted import FittedOnFile
 from textattack_ext.victims.loading import load
 from textattack_ext.victims.model import LoadedModel
@@ -99,7 +100,11 @@ def load_surrogate(
     given = source.classes
     if given and _columns(given, classes) is None:
         return None  # known without downloading it
-    if isinstance(source, SurrogateSpec):
+    if isinstance(source, SurrogateSpec) and source.model == CLASS_NAMES:
+        if not are_named(classes):
+            raise InputError(f"The surrogate {CLASS_NAMES} needs named classes. Pass --classes.")
+        model = load(ClassNameSimilarity(classes), option)
+    elif isinstance(source, SurrogateSpec):
         model = load(source.model, option, given or classes, reading, source.prompt)
     else:
         model = load(source, option)

@@ -38,3 +38,11 @@ def test_an_answer_informs_the_edits_that_share_a_feature_and_no_others():
     assert model.expected[1] > 1.5
     assert model.expected[2] == 0
     assert model.uncertainty[0] < model.uncertainty[1] < model.uncertainty[2]
+
+
+def test_labels_alone_show_which_edit_carries_the_successes():
+    model = independent(4)
+    for edits, fooled in (([0, 1], True), ([1, 2], False), ([0, 3], True), ([2, 3], False)):
+        model.observe_side(edits, model.scale, above=fooled)
+    assert model.expected[0] > model.scale > model.expected[1] > 0 > model.expected[2]
+    assert all(model.uncertainty > 0) and all(model.uncertainty < model.scale)

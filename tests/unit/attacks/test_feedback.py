@@ -1,11 +1,15 @@
 """The default searches, which learn from the victim's answers."""
 
+import numpy as np
 import pytest
+from fakes.language import OnlySynonyms
 from fakes.victims import CLASSES, CountingVictim, WordWeights, stubborn
+from scipy.special import softmax
 from textattack.models.wrappers import ModelWrapper
 
 from textattack_ext import components
 from textattack_ext.errors import InputError
+from textattack_ext.lexicon.substitutes import SOURCES
 
 # Queries: the original, the candidate, and the check that its answer repeats.
 ONE_CANDIDATE = 3
@@ -23,7 +27,7 @@ def test_a_misleading_surrogate_is_overruled_and_needless_swaps_are_undone(build
     result = build("xai-greybox", victim, 48, surrogates=[surrogate]).attack(TEXT, 1)
     assert result.outcome == "success"
     assert changed(result) == ["film", "story"]
-    assert {swap["source"] for swap in result.details["swaps"]} <= {"wordnet", "masked-lm"}
+    assert {swap["source"] for swap in result.details["swaps"]} <= set(SOURCES)
     assert len(victim.seen) == len(set(victim.seen)) + 1 == result.num_queries
 
 
@@ -37,7 +41,7 @@ def test_no_wording_is_ever_added(build, mode):
     assert {len(text.split()) for text in victim.seen} == {len(TEXT.split())}
 
 
-def test_a_victim_that_gives_labels_alone_is_sent_only_valid_candidates(build, gates):
+def test_a_victim_that_gives_labels_alone_is_searched_by_the_surrogates_view(build):
     scorer = WordWeights({"film": 1, "story": 1}, bias=-0.5)
 
     class Labels(ModelWrapper):
@@ -48,7 +52,46 @@ def test_a_victim_that_gives_labels_alone_is_sent_only_valid_candidates(build, g
     surrogate = WordWeights({"film": 2, "story": 2, "good": 1})
     result = build("xai-greybox", victim, 30, surrogates=[surrogate]).attack(TEXT, 1)
     assert (result.outcome, changed(result)) == ("success", ["film", "story"])
-    assert all(verdict.passed for verdict in gates.check(TEXT, scorer.seen[1:]))
+
+
+def test_the_success_that_the_gate_trusts_most_is_preferred_to_the_first(build, monkeypatch):
+    trust = {"picture": 0.6, "movie": 0.95}
+    monkeypatch.setattr(OnlySynonyms, "_score", lambda _, old, new: trust.get(new.split()[1], 0.0))
+    victim, surrogate = CountingVictim({"film": 2}), WordWeights({"film": 0.1, "picture": -5}, 1)
+    result = build("xai-greybox", victim, 30, surrogates=[surrogate]).attack("The film ends.", 1)
+    assert "The picture ends." in victim.seen[:-2]
+    assert result.perturbed_text() == "The movie ends."
+
+
+def test_swaps_whose_trust_multiplies_to_too_little_are_never_sent(build):
+    def run(**options):
+        victim = CountingVictim({"film": 1, "story": 1}, bias=-0.5)
+        return build("xai-greybox", victim, 30, **options).attack(TEXT, 1).outcome, victim.seen
+
+    assert run(min_trust=0.88)[0] == "success"  # 0.94 for each
+    outcome, seen = run(min_trust=0.9)
+    assert outcome != "success"
+    assert all("film" in text or "story" in text for text in seen)
+    with pytest.raises(InputError, match="min_trust"):
+        run(min_trust=50)
+
+
+def test_phrases_stop_words_and_articles_combine(build):
+    victim = CountingVictim(dict.fromkeys(["dull", "but", "gave"], 1) | {"hard": 1}, bias=-0.5)
+    result = build("xai-greybox", victim, 40, surrogates=[]).attack("A dull day but we gave up.", 1)
+    assert result.perturbed_text() == "An uninteresting day yet we quit."
+    assert changed(result) == ["dull", "but", "gave up"]
+
+
+def test_swaps_are_combined_where_the_winning_class_is_far_below_one_half(build):
+    def victim(texts):
+        logits = np.zeros((len(texts), 150))
+        logits[:, 1] = [sum(word in t for word in ("film", "story", "good")) for t in texts]
+        logits[:, 0] = 0.5
+        return softmax(logits, axis=1)
+
+    result = build("xai-greybox", victim, 48, surrogates=[], classes=None).attack(TEXT, 1)
+    assert changed(result) == ["film", "good", "story"]
 
 
 def test_a_long_review_takes_more_swaps_than_a_sentence(build):

@@ -10,9 +10,6 @@ from textattack.shared import AttackedText
 from textattack_ext import components
 from textattack_ext.components.goals import Vote
 from textattack_ext.errors import InputError
-from textattack_ext.lexicon import thesaurus
-from textattack_ext.lexicon.substitutes import proposals
-from textattack_ext.models.masked_lm import Slot
 
 # Queries: the original, the candidate, and the check that its answer repeats.
 ONE_CANDIDATE = 3
@@ -142,32 +139,3 @@ def test_the_papers_mode_sends_only_what_carries_the_vote(build):
     result = build("xai-greybox", victim, surrogates=[surrogate], mode="paper").attack(TEXT, 1)
     assert (result.outcome, result.num_queries) == ("success", ONE_CANDIDATE)
     assert [swap["old"] for swap in result.details["swaps"]] == ["film", "story"]
-
-
-@pytest.fixture
-def offered(fake_language_models):
-    def offered(word, text, **options):
-        index = AttackedText(text).words.index(word)
-        found = components.WordSwapGuarded(**options)(AttackedText(text), indices_to_modify=[index])
-        return [new.attack_attrs["substitute"][:2] for new in found]
-
-    return offered
-
-
-def test_only_what_the_meaning_gate_passes_is_offered_best_first_with_its_source(offered):
-    assert offered("Films", "Bad start. Films are fun.") == [("Movies", "wordnet")]
-    assert [word for word, _ in offered("film", "The film is long.")] == ["movie", "picture"]
-    assert offered("film", "The film is long.", max_candidates=1) == [("movie", "wordnet")]
-    assert ("tale", "wordnet") in offered("story", "The story is long.")
-    assert offered("nice", "The day is nice.")[-1] == ("great", "masked-lm")
-
-
-def test_no_name_is_swapped_and_no_article_mismatched(offered):
-    assert offered("Story", "The children liked Toy Story.") == []
-    assert [word for word, _ in offered("bad", "It is a bad film.")] == ["terrible"]
-
-
-def test_no_obscenity_or_made_up_word_is_proposed(masked_lm, monkeypatch):
-    monkeypatch.setattr(thesaurus, "synonyms", lambda _: ["shitty", "blorpy", "bad", "dreary"])
-    (found,) = proposals([Slot("It is a ", "bad", " film.")], masked_lm)
-    assert found.keys() & {"shitty", "blorpy", "bad", "dreary"} == {"dreary"}

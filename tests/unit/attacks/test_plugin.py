@@ -73,6 +73,11 @@ def test_the_stock_command_takes_a_direction(command, recipe, flags, outcomes):
     assert command("--recipe", recipe, *flags) == outcomes
 
 
+def test_the_stock_command_keeps_words_from_a_stock_recipe(command):
+    kept = "we saw the film,missed"
+    assert command("--recipe", "deepwordbug", "--keep-words", kept) == ["Failed", "Successful"]
+
+
 def test_a_flag_adds_to_a_direction_in_the_recipes_options(command):
     recipe = "stock-phrases^source_class='spam'"
     assert command("--recipe", recipe, "--target-class", "ham") == ["Skipped", "Failed"]

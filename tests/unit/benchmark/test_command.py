@@ -36,6 +36,16 @@ def test_exit_codes_tell_a_weak_model_from_an_error(arguments, command, tmp_path
     assert command(*arguments, *broken, "--fail-above", 0) == 1
 
 
+def test_kept_words_hold_in_a_run_and_are_stored_with_it(arguments, command, tmp_path):
+    for name, flags in (("free", ()), ("kept", ("--keep-words", "top up,Good"))):
+        assert command(*arguments, *flags, "--out", tmp_path / name) == 0
+    free, kept = (RunFolder(tmp_path / name) for name in ("free", "kept"))
+    assert any(record.succeeded and record.label == 1 for record in free.records())
+    assert not any(record.succeeded and record.label == 1 for record in kept.records())
+    assert kept.manifest().settings.keep_words == ["top up", "Good"]
+    assert command(*arguments, "--out", tmp_path / "kept") == 2
+
+
 def test_flags_override_a_preset(arguments, command, tmp_path):
     preset = tmp_path / "preset.toml"
     preset.write_text(

@@ -15,26 +15,29 @@ from textattack_ext.components.greybox.transformations import WordSwapLookalike
 from textattack_ext.components.greybox.vote import Votes, by_weight, vote_and_transfer
 from textattack_ext.components.queries import VictimQueries
 from textattack_ext.config import MODES
-from textattack_ext.errors import require_choice, require_count
+from textattack_ext.errors import InputError, require_choice, require_count
 from textattack_ext.explain import Explainer, Lime
 from textattack_ext.lexicon.polarity import STRONGEST_VALENCE, valence
 
 # The most of the budget that goes to an explainer that runs on the victim, and to homoglyphs.
 _EXPLAINER_SHARE = _HOMOGLYPH_SHARE = 1 / 4
-# A long text may have more swaps: one in so many words.
-_MAX_SWAPS, _WORDS_A_SWAP = 6, 8
+# The paper's limit, and the default mode's for a transformation that states no trust.
+_MAX_SWAPS = 6
+MIN_TRUST = 0.55
 # The default mode looks up this many words, or one for every two queries if that is more.
 _FEWEST_WORDS = 16
 # The memory of `EditEffects` grows with the square of this.
 _MOST_SWAPS = 1500
-# Single swaps that neural surrogates score in the default mode.
-_SINGLES_SCORED = 16
+# Single swaps that neural surrogates score in the default mode. Each costs as much time as a query,
+# and is needed only as far as the victim's own scores will not take its place.
+_FEWEST_SINGLES, _MOST_SINGLES = 10, 56
 
 
 class GreyBoxSearch(SearchMethod):
-    """Ranks words by an explainer, and swaps up to `max_swaps` of them.
+    """Ranks words by an explainer, and swaps them.
 
     The default mode starts from the surrogates' view, and learns from each answer of the victim.
+    The product of the transformation's trust in a candidate's swaps is at least `min_trust`.
     `mode="paper"` sends only what carries the vote, and learns nothing. Under a goal function
     without surrogates, the explainer runs on the victim, and its samples count as queries.
     """
@@ -47,14 +50,18 @@ class GreyBoxSearch(SearchMethod):
         *,
         mode: str = "default",
         max_swaps: int | None = None,
+        min_trust: float = MIN_TRUST,
         homoglyphs: bool = False,
     ) -> None:
         require_choice("mode", mode, MODES)
         if max_swaps is not None:
             require_count("max_swaps", max_swaps)
+        if not isinstance(min_trust, int | float) or not 0 <= min_trust <= 1:
+            raise InputError(f"min_trust must be a number from 0 to 1, not {min_trust!r}.")
         self.explainer = explainer or Lime()
         self.mode = mode
         self.max_swaps = max_swaps
+        self.min_trust = min_trust
         self.homoglyphs = homoglyphs
 
     def perform_search(self, initial_result: GoalFunctionResult) -> GoalFunctionResult:
@@ -127,15 +134,18 @@ class GreyBoxSearch(SearchMethod):
             for position in space.positions
         }
         words = by_weight(importance)[: max(_FEWEST_WORDS, queries.left // 2)]
-        if not (swaps := space.swaps_at(words)[:_MOST_SWAPS]):
+        trusted = [s for s in space.swaps_at(words) if s.trust >= self.min_trust and s.trust > 0]
+        if not (swaps := trusted[:_MOST_SWAPS]):
             return
         gains = np.zeros((len(swaps), 0))
         if votes is not None:
             cheap = all(surrogate.is_cheap for surrogate in self.goal_function.surrogates)
-            votes.ranked_singles(swaps, len(swaps) if cheap else _SINGLES_SCORED)
+            scores = 0 if queries.labels_only else queries.left
+            count = len(swaps) if cheap else max(_FEWEST_SINGLES, _MOST_SINGLES - scores)
+            votes.ranked_singles(swaps, count)
             gains = votes.gains(swaps)
-        limit = self.max_swaps or max(_MAX_SWAPS, queries.original.num_words // _WORDS_A_SWAP)
-        Feedback(queries, space, swaps, importance, gains).run(limit)
+        limit = self.max_swaps or (_MAX_SWAPS if any(s.trust == 1 for s in swaps) else len(swaps))
+        Feedback(queries, space, swaps, importance, gains).run(self.min_trust, limit)
 
     def _add_homoglyphs(self, queries: VictimQueries, weights: dict[int, float]) -> None:
         """The paper's §6-A: when swaps fail, disguise letters of the most important words."""
@@ -159,4 +169,4 @@ class GreyBoxSearch(SearchMethod):
         return True
 
     def extra_repr_keys(self) -> list[str]:
-        return ["explainer", "mode", "max_swaps", "homoglyphs"]
+        return ["explainer", "mode", "max_swaps", "min_trust", "homoglyphs"]

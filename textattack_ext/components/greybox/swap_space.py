@@ -2,30 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from textattack.search_methods import SearchMethod
 
 from textattack_ext.components.constraints import SharedConstraints
+from textattack_ext.components.greybox.swaps import Swap, Swaps, edits_of
+from textattack_ext.components.greybox.transformations import WordSwapGuarded
+from textattack_ext.components.kept_words import KeepWords
 from textattack_ext.components.text import ExactText
 from textattack_ext.plugin.internals import attack_of, unchecked_candidates
 from textattack_ext.text.edits import Edit, Span
-
-
-class Swap(NamedTuple):
-    edit: Edit
-    # The index of the word that it replaces.
-    position: int
-    source: str
-    # From 0 to 1: the chance that a reader refuses it, where the transformation says.
-    doubt: float = 0.0
-
-    @property
-    def new_word(self) -> str:
-        return self.edit.text.lower()
-
-
-Swaps = frozenset[Swap]
 
 
 class SwapSpace:
@@ -33,7 +20,8 @@ class SwapSpace:
         self._search, self._attack = search, attack_of(search)
         self._original = original
         self._shared = [c for c in self._attack.constraints if isinstance(c, SharedConstraints)]
-        self._others = [c for c in self._attack.constraints if c not in self._shared]
+        whole_text = SharedConstraints, KeepWords
+        self._others = [c for c in self._attack.constraints if not isinstance(c, whole_text)]
         self.positions: list[int] = sorted(self._attack.get_indices_to_order(original)[1])
         self.max_growth = min(
             (c.gates.settings.max_length_difference for c in self._shared), default=math.inf
@@ -43,13 +31,20 @@ class SwapSpace:
         self._refused: set[Swaps] = set()
 
     def swaps_at(self, positions: list[int]) -> list[Swap]:
-        """The transformation's swaps of one word, in the order of `positions`, then its own."""
-        found = {}
-        for text in unchecked_candidates(self._search, self._original, indices_to_modify=positions):
-            if swap := self._swap_in(text):
-                found[swap] = text.attack_attrs["last_transformation"]
-        self._makers |= found
-        return sorted(found, key=lambda swap: positions.index(swap.position))
+        """The transformation's swaps, in the order of `positions`, then its own."""
+        if isinstance(transformation := self._attack.transformation, WordSwapGuarded):
+            # Asked directly, it also finds the phrases that reach beyond these words.
+            swaps = transformation.swaps(self._original, positions, self.positions)
+        else:
+            texts = unchecked_candidates(self._search, self._original, indices_to_modify=positions)
+            found = {self._swap_in(t): t.attack_attrs["last_transformation"] for t in texts}
+            self._makers |= (made := {swap: maker for swap, maker in found.items() if swap})
+            swaps = list(made)
+        if self._others:
+            # Stock constraints compare the two texts word by word.
+            swaps = [s for s in swaps if s.length == 1 and " " not in s.edit.text]
+        turn = {position: turn for turn, position in enumerate(positions)}
+        return sorted(swaps, key=lambda s: min(turn.get(p, len(turn)) for p in s.positions))
 
     def valid(self, candidates: Sequence[Swaps]) -> list[Swaps]:
         """Those that all of the attack's constraints allow, in the same order."""
@@ -76,7 +71,7 @@ class SwapSpace:
         return self._original.edited(self.edits(swaps))
 
     def edits(self, swaps: Swaps) -> list[Edit]:
-        return [swap.edit for swap in swaps]
+        return edits_of(self._original.text, swaps)
 
     def word_at(self, position: int) -> str:
         return self._original.words[position].lower()
@@ -92,18 +87,15 @@ class SwapSpace:
         return [self._original.describe(swap.edit, swap.source) for swap in sorted(swaps)]
 
     def _swap_in(self, text: ExactText) -> Swap | None:
-        if substitute := text.attack_attrs.get("substitute"):
-            position, (word, source, doubt) = text.attack_attrs["swapped_index"], substitute
-            return Swap(self._replacing(position, word), position, source, doubt)
+        if swap := text.attack_attrs.get("swap"):
+            return swap
         changed = text.all_words_diff(self._original)
         if text.num_words != self._original.num_words or len(changed) != 1:
             return None
         position, maker = changed.pop(), text.attack_attrs["last_transformation"]
         source = getattr(maker, "source", type(maker).__name__)
-        return Swap(self._replacing(position, text.words[position]), position, source)
-
-    def _replacing(self, position: int, word: str) -> Edit:
-        return Edit(*self._original.word_spans[position], word)
+        start, end = self._original.word_spans[position]
+        return Swap(Edit(start, end, text.words[position]), position, source)
 
     def _each_passes(self, swaps: Swaps) -> bool:
         """A stock constraint sees only the last step, so it must also see each swap alone."""
@@ -114,11 +106,12 @@ class SwapSpace:
         """The text before and after one of its swaps: some constraints judge only a single step."""
         # The others lie after it, and so leave its place as it was.
         first = min(swaps)
-        parent = self._original.edited(self.edits(swaps - {first}))
+        later = [edit for edit in self.edits(swaps) if edit.start >= first.edit.end]
+        parent = self._original.edited(later)
         changeable = self._attack.get_indices_to_order(parent)[1]
         if first.position not in changeable:
             return None
-        text = parent.edited([first.edit])
+        text = parent.edited([edit for edit in self.edits(swaps) if edit not in later])
         maker = self._makers.get(first, self._attack.transformation)
         text.attack_attrs["last_transformation"] = maker
         return parent, text

@@ -7,7 +7,8 @@ import numpy as np
 
 from textattack_ext.components.goals import Vote
 from textattack_ext.components.greybox.passage import Passage
-from textattack_ext.components.greybox.swap_space import Swap, Swaps, SwapSpace
+from textattack_ext.components.greybox.swap_space import SwapSpace
+from textattack_ext.components.greybox.swaps import Swap, Swaps
 from textattack_ext.components.queries import VictimQueries
 
 # Words whose swaps are looked up together, and single swaps that are put to the vote.
@@ -79,6 +80,6 @@ def vote_and_transfer(
             parent | {swap}: votes[parent].true_class_log_odds - gain
             for parent in level[:_BEAM]
             for swap, gain in gains.items()
-            if gain > 0 and swap.position not in {other.position for other in parent}
+            if gain > 0 and not any(map(swap.overlaps, parent))
         }
         level = votes.ranked(space.valid(sorted(expected, key=expected.__getitem__)[:_BEAM]))
