@@ -2,7 +2,7 @@
 
     python benchmarks/noise.py DATA
 
-The first call runs the attacks and writes benchmarks/reading/noise.csv, which holds the noisy
+The first call runs the attacks and writes noise.csv in the work folder, which holds the noisy
 texts without their originals. Give a reader who knows nothing else that file and these words:
 
     Each text may hold typos, odd spacing, or digits and foreign letters in place of letters. In
@@ -28,7 +28,6 @@ from textattack_ext.benchmark import BenchmarkSettings, benchmark
 from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.records import Record, pair_id
 
-SHEET = ROOT / "benchmarks" / "reading" / "noise.csv"
 # sms_spam's test file has fewer spams than this, and gives them all.
 EXAMPLES = 200
 # Of the original's words, the share that a reading may miss among those that took no noise.
@@ -68,7 +67,9 @@ def main() -> None:
     for run in RUNS:
         print(run.folder, share(len(found[run]), len(attacked[run])))
     items = [(pair_id(r), r.adversarial) for run in RUNS if run.read for r in found[run]]
-    readings = sheets.answers(SHEET, pd.DataFrame(items, columns=["id", "text"]), "reading")
+    sheet = pd.DataFrame(items, columns=["id", "text"])
+    spams = [pair_id(r) for run in RUNS if run.task == "sms_spam" for r in found[run]]
+    readings = sheets.answers("noise.csv", sheet, "reading", unlicensed=spams)
     readable = {
         run: sum(is_read(r.original, r.adversarial, readings[pair_id(r)]) for r in found[run])
         for run in RUNS

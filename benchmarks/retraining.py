@@ -4,7 +4,7 @@
 
 The first call attacks banking77's training sentences, fits the router again with the exported
 finds, attacks both routers on the same test sentences, and pools those successes in
-benchmarks/reading/retraining.csv. Have a reader who knows nothing else fill in its `grade` column
+the work folder's retraining.csv. Have a reader who knows nothing else fill in its `grade` column
 by docs/analysis.md, and call the script again. Runs resume, and grades are kept.
 """
 
@@ -25,7 +25,6 @@ from textattack_ext.results.folder import RunFolder
 from textattack_ext.results.records import Record, pair_id
 from textattack_ext.results.statistics import compare_outcomes
 
-SHEET = ROOT / "benchmarks" / "reading" / "retraining.csv"
 PAGE = ROOT / "docs" / "retraining.md"
 FOLDER = Path("retraining")
 TRAINING_EXAMPLES, TEST_EXAMPLES, BUDGET = 220, 150, 48
@@ -46,9 +45,7 @@ def main() -> None:
     successes = [r for records in runs.values() for r in records if r.succeeded]
     items = [(pair_id(r), r.original, r.adversarial) for r in successes]
     sheet = pd.DataFrame(items, columns=["id", "original", "rewrite"])
-    grades = sheets.answers(SHEET, sheet, "grade").str.upper()
-    if unknown := set(grades) - set("FCAV"):
-        sys.exit(f"{min(unknown)!r} is not one of the grades F, C, A and V.")
+    grades = sheets.grades("retraining.csv", sheet)
 
     test = pd.read_csv(data / "banking77/test.csv")
     right = [

@@ -56,13 +56,15 @@ def main() -> None:
     write_section("speed.py", describe(rounds), SPEED_PAGE)
 
 
-def measure(make_ways: Callable[[], Ways], sentences: int) -> dict[str, Any]:
+def measure(
+    make_ways: Callable[[], Ways], sentences: int, task: str = "rotten_tomatoes"
+) -> dict[str, Any]:
     """The ways take turns on each sentence, so that a slow spell of the machine hits all alike."""
     ways = make_ways()
     for way in ways.values():
         way(WARM_UP)
     measured = {name: {"seconds": [], "outcomes": [], "models": Counter()} for name in ways}
-    for example in shuffled(read_examples("data/rotten_tomatoes/test.csv").examples, 0)[:sentences]:
+    for example in shuffled(read_examples(f"data/{task}/test.csv").examples, 0)[:sentences]:
         for name, way in ways.items():
             with model_clock(measured[name]["models"], VICTIM):
                 started = time.perf_counter()

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 import transformers
 from textattack.goal_functions import UntargetedClassification
-from textattack.models.wrappers import HuggingFaceModelWrapper
+from textattack.models.wrappers import HuggingFaceModelWrapper, ModelWrapper
 from textattack.shared import AbstractWordEmbedding
 from textattack.transformations import WordSwapEmbedding, WordSwapMaskedLM
 
@@ -29,7 +29,17 @@ def wrapper(victim: str) -> HuggingFaceModelWrapper:
     return HuggingFaceModelWrapper(model, transformers.AutoTokenizer.from_pretrained(victim))
 
 
-def with_stock_parts(ours: CheckedAttack, victim: HuggingFaceModelWrapper) -> CheckedAttack:
+class PipelineWrapper(ModelWrapper):
+    """TextAttack's own wrapper for scikit-learn calls a method that the library has dropped."""
+
+    def __init__(self, pipeline: Any) -> None:
+        self.model = pipeline
+
+    def __call__(self, texts: list[str]) -> Any:
+        return self.model.predict_proba(texts)
+
+
+def with_stock_parts(ours: CheckedAttack, victim: ModelWrapper) -> CheckedAttack:
     """The stock goal, wrapper and transformation, with our gates, search and seed."""
     own, count = ours.transformation, ours.transformation.max_candidates
     swaps = (

@@ -1,72 +1,148 @@
 """The tables of the blind reading, and the precision that reports quote."""
 
 import json
+from collections import Counter
 
 import pandas as pd
-from results_page import difference, share, table
+import valid_success_runs as runs
+from results_page import difference, share, table, write_section
+from valid_success_runs import Run
 
 from textattack_ext.config import ASSETS
 from textattack_ext.results.statistics import compare_outcomes
+from textattack_ext.text.alignment import word_changes
 
-RUN = ["victim", "budget", "constraints", "attack"]
-_BASELINES = ["shared-textfooler", "shared-bae"]
 _EXAMPLES_SHOWN = 10
 
 
-def describe(rows: pd.DataFrame) -> list[str]:
-    rows = rows[~rows.outcome.isin(["skipped", "error"])]
-    header = ["Victim", "Budget", "Constraints", "Attack", "Untried", "Success", "Valid success"]
-    runs = [
-        [
-            *map(str, run[:3]),
-            f"`{run[3]}`",
-            str(own.untried.sum()),
-            share(own.grade.count(), len(own)),
-            share(_valid(own), len(own)),
-            *_precision(own),
-        ]
-        for run, own in rows.groupby(RUN, sort=False)
-    ]
-    baselines = dict(list(rows[rows.attack.isin(_BASELINES)].groupby("constraints", sort=False)))
-    pooled = [[name, str(_valid(own)), *_precision(own)] for name, own in baselines.items()]
-    fooled = {
-        name: (own.grade == "V").groupby(own.example).any().to_dict()
-        for name, own in baselines.items()
+def write_pages(rows: pd.DataFrame) -> None:
+    by_run = _by_run(rows)
+    sections = {
+        "every run": _every_run(by_run),
+        "comparison": _comparison(by_run),
+        "ablation": _ablation(by_run),
+        "examples": _examples(by_run),
+        "losses": _losses(by_run),
     }
-    gain, p = difference(compare_outcomes(fooled["default"], fooled["paper"], seed=0))
-    shown = rows[(rows.constraints == "default") & rows.grade.notna()]
-    shown = shown.sample(_EXAMPLES_SHOWN, random_state=0)
-    return [
-        *table([*header, "Precision", "A / C / F"], runs),
-        "",
-        "TextFooler's and BAE's successes together:",
-        "",
-        *table(["Constraints", "Valid successes", "Precision", "A / C / F"], pooled),
-        "",
-        "Against the paper's constraints, the default ones change the share of examples with a",
-        f"valid success of either by {gain} points (paired; McNemar p = {p}).",
-        "",
-        "Ten successes under the default constraints, drawn at random:",
-        "",
-        *table(
-            ["Attack", "Original", "Rewrite", "Grade"],
-            [[f"`{r.attack}`", r.original, r.rewrite, r.grade] for r in shown.itertuples()],
-        ),
-    ]
+    for name, lines in sections.items():
+        write_section(f"valid_success.py: {name}", lines)
 
 
 def write_precision(rows: pd.DataFrame) -> None:
     precision: dict[str, dict[str, dict[str, int]]] = {"default": {}, "paper": {}}
-    for (constraints, attack), own in rows.groupby(["constraints", "attack"]):
-        precision[constraints][attack] = {"valid": _valid(own), "of": int(own.grade.count())}
+    by_run = _by_run(rows)
+    for run in (Run("hardened"), runs.PHRASES, *runs.BASELINES):
+        if runs.TASKS[run.victim] == "rotten_tomatoes":
+            counts = {"valid": _valid(by_run[run]), "of": int(by_run[run].grade.count())}
+            precision[run.constraints][run.attack] = counts
     content = json.dumps({"data": "Rotten Tomatoes", "precision": precision}, indent=2)
     (ASSETS / "blind_reading.json").write_text(content + "\n", encoding="utf-8")
 
 
+def _by_run(rows: pd.DataFrame) -> dict[Run, pd.DataFrame]:
+    attacked = rows[~rows.outcome.isin(["skipped", "error"])]
+    grouped = attacked.groupby(list(Run._fields), sort=False)
+    return {Run(*key): own.set_index("example") for key, own in grouped}
+
+
+def _every_run(by_run: dict[Run, pd.DataFrame]) -> list[str]:
+    shown = [*runs.HEADLINE, runs.LABELS_ONLY, *runs.BASELINES, runs.PHRASES]
+    cells = [
+        [
+            run.victim,
+            str(run.budget),
+            run.constraints,
+            f"`{run.attack}`",
+            str((own := by_run[run]).untried.sum()),
+            share(own.grade.count(), len(own)),
+            share(_valid(own), len(own)),
+            share(_valid(own), own.grade.count()) if own.grade.count() else "–",
+            " / ".join(str((own.grade == grade).sum()) for grade in "ACF"),
+        ]
+        for run in sorted(shown, key=lambda run: list(runs.TASKS).index(run.victim))
+    ]
+    header = ["Victim", "Budget", "Constraints", "Attack", "Untried", "Success", "Valid success"]
+    return table([*header, "Precision", "A / C / F"], cells)
+
+
+def _comparison(by_run: dict[Run, pd.DataFrame]) -> list[str]:
+    pairs = [(run, _best_baseline(by_run, run.victim)) for run in runs.HEADLINE]
+    cells = [
+        [
+            _name(run),
+            _name(other) if other.attack == runs.GREYBOX else _baseline_name(other),
+            f"{_valid(by_run[run])} / {_valid(by_run[other])}",
+            f"{_valid(by_run[run]) / _valid(by_run[other]):.2f}",
+            *_paired(by_run[run], by_run[other]),
+        ]
+        for run, other in [*pairs, (runs.LABELS_ONLY, Run("hardened"))]
+    ]
+    header = ["`xai-greybox` on", "Against", "Valid successes", "Ratio"]
+    return table([*header, "Difference in points", "McNemar p"], cells)
+
+
+def _ablation(by_run: dict[Run, pd.DataFrame]) -> list[str]:
+    cells = []
+    for victim in runs.ABLATED_VICTIMS:
+        whole = by_run[Run(victim, runs.ABLATION_BUDGET)]
+        for left_out, attack in runs.ABLATIONS.items():
+            own = by_run[Run(victim, runs.ABLATION_BUDGET, attack=attack)]
+            rates = [share(hits, len(own)) for hits in (own.grade.count(), _valid(own))]
+            change = ["", ""] if own is whole else _paired(own, whole)
+            cells.append([victim, left_out, *rates, *change])
+    header = ["Victim", "Left out", "Success", "Valid success", "Change in points", "McNemar p"]
+    swaps = [s for victim in runs.COMPARED for own in by_run[Run(victim)].swaps for s in own]
+    sources = Counter(swap["source"] for swap in swaps).most_common()
+    counts = ", ".join(f"{count} from `{source}`" for source, count in sources)
+    return [*table(header, cells), "", f"The swaps in the successes at 48 queries: {counts}."]
+
+
+def _examples(by_run: dict[Run, pd.DataFrame]) -> list[str]:
+    found = pd.concat([by_run[Run(victim)] for victim in runs.COMPARED]).dropna(subset="grade")
+    drawn = found.sample(_EXAMPLES_SHOWN, random_state=0)
+    cells = [[row.victim, *_texts(row), row.grade] for row in drawn.itertuples()]
+    return table(["Victim", "Original", "Swaps", "Grade"], cells)
+
+
+def _losses(by_run: dict[Run, pd.DataFrame]) -> list[str]:
+    """Each example on which some baseline has a valid success, and xai-greybox has none."""
+    cells = []
+    for victim in runs.COMPARED:
+        ours = by_run[Run(victim)]
+        theirs = pd.concat([by_run[run] for run in runs.BASELINES if run.victim == victim])
+        theirs = theirs[theirs.grade == "V"].groupby("example").head(1).sort_index()
+        for row in theirs.itertuples():
+            if (grade := ours.grade[row.Index]) != "V":
+                outcome = "Not fooled" if pd.isna(grade) else f"Graded {grade}"
+                cells.append([victim, *_texts(row), f"`{row.attack}`", outcome])
+    return table(["Victim", "Original", "Valid swaps", "Found by", "`xai-greybox`"], cells)
+
+
+def _texts(row: pd.Series) -> list[str]:
+    """Financial PhraseBank's licence does not let us copy its sentences."""
+    original = f"Test row {row.Index}" if row.victim == "financial" else row.original
+    changes = "; ".join(f"{old} → {new}" for old, new in word_changes(row.original, row.rewrite))
+    return [" ".join(text.split()).replace("|", r"\|") for text in (original, changes)]
+
+
+def _best_baseline(by_run: dict[Run, pd.DataFrame], victim: str) -> Run:
+    rivals = [run for run in runs.BASELINES if run.victim == victim]
+    return max(rivals, key=lambda run: _valid(by_run[run]))
+
+
+def _name(run: Run) -> str:
+    without = ", without the SST-2 surrogate" * (run == runs.WITHOUT_SST2)
+    return f"{run.victim}, {run.budget} queries{without}"
+
+
+def _baseline_name(run: Run) -> str:
+    return f"`{run.attack}`, {run.constraints} constraints"
+
+
+def _paired(first: pd.DataFrame, second: pd.DataFrame) -> list[str]:
+    valid = [(rows.grade == "V").to_dict() for rows in (first, second)]
+    return difference(compare_outcomes(*valid, seed=0))
+
+
 def _valid(rows: pd.DataFrame) -> int:
     return int((rows.grade == "V").sum())
-
-
-def _precision(rows: pd.DataFrame) -> list[str]:
-    others = " / ".join(str((rows.grade == grade).sum()) for grade in "ACF")
-    return [share(_valid(rows), rows.grade.count()), others]
