@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from textattack_ext.errors import InputError, require_choice, require_count
+from textattack_ext.errors import InputError, require_choice, require_count, require_share
 
 ASSETS = Path(__file__).parent / "assets"
 # A name instead of a path, so that stored settings do not depend on where the package lies.
@@ -49,8 +49,7 @@ class GateSettings:
         require_choice("constraints", self.constraints, CONSTRAINT_SETS)
         for name in ("min_similarity", "min_acceptability", "max_contradiction", "min_meaning"):
             value = self.similarity_floor if name == "min_similarity" else getattr(self, name)
-            if not isinstance(value, int | float) or not 0 <= value <= 1:
-                raise InputError(f"{name} must be a number from 0 to 1, not {value!r}.")
+            require_share(name, value)
 
     @property
     def similarity_floor(self) -> float:

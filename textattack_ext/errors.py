@@ -15,6 +15,11 @@ class UnusableAnswer(VictimError):
     """A chat model answered one text with something else than was asked, such as no class."""
 
 
+def require_share(option: str, value: object) -> None:
+    if not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise InputError(f"{option} must be a number from 0 to 1, not {value!r}.")
+
+
 def require_choice(option: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{option}={value!r} is not one of: {', '.join(choices)}.")

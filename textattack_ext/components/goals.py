@@ -190,7 +190,7 @@ class VictimGoal(UntargetedClassification):
 
     def margin(self, probabilities: np.ndarray) -> float:
         """How far the goal is, in log-odds. Of many classes, one can win far below one half."""
-        if self.model.loaded.reader.kind == "tags" or not names_a_class(probabilities):
+        if self.model.loaded.reader.kind == "tags":
             return -float(log_odds(self.progress(probabilities)))
         wanted = self.ground_truth_output if self._target is None else self._target
         own, rival = probabilities[wanted], np.delete(probabilities, wanted).max()

@@ -53,13 +53,19 @@ def _inflected_forms() -> list[str]:
 
 
 @functools.cache
-def _common_words() -> frozenset[str]:
+def stop_words() -> frozenset[str]:
+    corpora.install()
     from nltk.corpus import stopwords
+
+    return frozenset(stopwords.words("english"))
+
+
+@functools.cache
+def _common_words() -> frozenset[str]:
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-    corpora.install()
     # NLTK's list has the pieces of contractions, such as `ll`, which do no harm here.
-    function_words = ENGLISH_STOP_WORDS.union(stopwords.words("english"))
+    function_words = ENGLISH_STOP_WORDS.union(stop_words())
     return function_words.union(filter(str.islower, _inflected_forms()))
 
 

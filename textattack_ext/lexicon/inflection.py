@@ -30,13 +30,22 @@ def readings(wording: str) -> list[Reading]:
         if part in ("ADJ", "ADV") and head != wording:
             continue
         for lemma in lemminflect.getAllLemmas(head, part).get(part, ()):
-            forms = lemminflect.getAllInflections(lemma, part)
-            tags = [tag for tag, spellings in forms.items() if head in spellings]
-            if "VBD" in tags and "VBN" not in forms:
-                tags.append("VBN")  # listed only where it differs from the past tense
             if lemma != head:
-                found.append(Reading(before + lemma + after, part, tuple(tags)))
+                found.append(
+                    Reading(before + lemma + after, part, tuple(tags_of(head, lemma, part)))
+                )
     return found
+
+
+def tags_of(word: str, lemma: str, part: str) -> list[str]:
+    """The Penn tags under which `word` is a form of `lemma`."""
+    import lemminflect
+
+    forms = lemminflect.getAllInflections(lemma, part)
+    tags = [tag for tag, spellings in forms.items() if word in spellings]
+    if "VBD" in tags and "VBN" not in forms:
+        tags.append("VBN")  # listed only where it differs from the past tense
+    return tags
 
 
 def inflected(lemma: str, reading: Reading) -> list[str]:
@@ -48,17 +57,17 @@ def inflected(lemma: str, reading: Reading) -> list[str]:
             heads = _FORMS_OF_BE[tag]
         elif tag in ("", "VB", "VBP"):
             heads = [head]
-        elif tag in _DEGREES and (head != lemma or not _forms(head, tag)):
+        elif tag in _DEGREES and (head != lemma or not dictionary_forms(head, tag)):
             forms += [f"{_DEGREES[tag]} {lemma}"] * (" " not in lemma)
             continue
         else:
-            heads = _forms(head, tag)
+            heads = dictionary_forms(head, tag)
         forms += [before + form + after for form in heads]
     return list(dict.fromkeys(forms))
 
 
 @functools.lru_cache(maxsize=2**15)
-def _forms(word: str, tag: str) -> list[str]:
+def dictionary_forms(word: str, tag: str) -> list[str]:
     """Only a dictionary's forms: rules would invent `unspoiltest`."""
     import lemminflect
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from textattack_ext.lexicon import thesaurus, wordnet
+from textattack_ext.lexicon.dictionary import stop_words
 from textattack_ext.lexicon.phrases import INTENSIFIERS, PHRASES
 from textattack_ext.models.masked_lm import MaskedLM, Slot
-from textattack_ext.plugin import corpora
 from textattack_ext.text.words import WORD
 
 WORDNET, THESAURUS, ALTERNATIVES = SOURCES = ("wordnet", "thesaurus", "alternatives")
@@ -36,7 +36,7 @@ def substitutes(wording: str, sources: tuple[str, ...] = SOURCES) -> dict[str, s
     found: dict[str, str] = {}
     for source in sources:
         # A dictionary knows only the rare senses of a stop word.
-        if source != ALTERNATIVES and wording in _stop_words():
+        if source != ALTERNATIVES and wording in stop_words():
             continue
         for new in _OFFERS[source](wording):
             if new not in found and is_usable(wording, new):
@@ -93,16 +93,8 @@ def _from_thesaurus(wording: str) -> Iterable[str]:
 
 def _from_alternatives(wording: str) -> Iterable[str]:
     counts = thesaurus.alternatives().get(wording, Counter())
-    least = max(_RAREST_SHARE * counts.total(), 2 if wording in _stop_words() else 1)
+    least = max(_RAREST_SHARE * counts.total(), 2 if wording in stop_words() else 1)
     return [new for new, count in counts.most_common() if count >= least]
-
-
-@functools.cache
-def _stop_words() -> frozenset[str]:
-    corpora.install()
-    from nltk.corpus import stopwords
-
-    return frozenset(stopwords.words("english"))
 
 
 _OFFERS = {WORDNET: _from_wordnet, THESAURUS: _from_thesaurus, ALTERNATIVES: _from_alternatives}

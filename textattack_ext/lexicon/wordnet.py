@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from rapidfuzz.distance import Prefix
 
+from textattack_ext.lexicon.inflection import dictionary_forms, tags_of
 from textattack_ext.lexicon.polarity import valence
 from textattack_ext.models.masked_lm import MaskedLM, Slot
 from textattack_ext.plugin import corpora
@@ -225,10 +226,7 @@ def _readings(word: str) -> Iterator[tuple[str, list[str], list[Any]]]:
     lemmas = lemminflect.getAllLemmas(word)
     for part in _PARTS_OF_SPEECH:
         for lemma in lemmas.get(part, (word,)):
-            forms = lemminflect.getAllInflections(lemma, part)
-            tags = [tag for tag, spellings in forms.items() if word in spellings]
-            if "VBD" in tags and "VBN" not in forms:
-                tags.append("VBN")  # listed only where it differs from the past tense
+            tags = tags_of(word, lemma, part)
             if lemma == word and part != "VERB":
                 # Mass nouns are listed as their own plurals, and some adjectives not at all.
                 tags = [_BASE_TAGS[part]]
@@ -237,12 +235,8 @@ def _readings(word: str) -> Iterator[tuple[str, list[str], list[Any]]]:
 
 
 def _inflect(lemma: str, part: str, tag: str) -> str:
-    """A dictionary form, or nothing: rules would invent `unspoiltest`."""
-    import lemminflect
-
-    if tag == _BASE_TAGS[part]:
-        return lemma
-    return next(iter(lemminflect.getInflection(lemma, tag, inflect_oov=False)), "")
+    """A dictionary form, or nothing."""
+    return lemma if tag == _BASE_TAGS[part] else next(iter(dictionary_forms(lemma, tag)), "")
 
 
 @functools.lru_cache(maxsize=2**15)

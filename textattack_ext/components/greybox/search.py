@@ -15,7 +15,7 @@ from textattack_ext.components.greybox.transformations import WordSwapLookalike
 from textattack_ext.components.greybox.vote import Votes, by_weight, vote_and_transfer
 from textattack_ext.components.queries import VictimQueries
 from textattack_ext.config import MODES
-from textattack_ext.errors import InputError, require_choice, require_count
+from textattack_ext.errors import require_choice, require_count, require_share
 from textattack_ext.explain import Explainer, Lime
 from textattack_ext.lexicon.polarity import STRONGEST_VALENCE, valence
 
@@ -56,8 +56,7 @@ class GreyBoxSearch(SearchMethod):
         require_choice("mode", mode, MODES)
         if max_swaps is not None:
             require_count("max_swaps", max_swaps)
-        if not isinstance(min_trust, int | float) or not 0 <= min_trust <= 1:
-            raise InputError(f"min_trust must be a number from 0 to 1, not {min_trust!r}.")
+        require_share("min_trust", min_trust)
         self.explainer = explainer or Lime()
         self.mode = mode
         self.max_swaps = max_swaps

@@ -105,13 +105,13 @@ class SwapSpace:
     def _last_step(self, swaps: Swaps) -> tuple[ExactText, ExactText] | None:
         """The text before and after one of its swaps: some constraints judge only a single step."""
         # The others lie after it, and so leave its place as it was.
-        first = min(swaps)
-        later = [edit for edit in self.edits(swaps) if edit.start >= first.edit.end]
+        first, edits = min(swaps), self.edits(swaps)
+        later = [edit for edit in edits if edit.start >= first.edit.end]
         parent = self._original.edited(later)
         changeable = self._attack.get_indices_to_order(parent)[1]
         if first.position not in changeable:
             return None
-        text = parent.edited([edit for edit in self.edits(swaps) if edit not in later])
+        text = parent.edited([edit for edit in edits if edit not in later])
         maker = self._makers.get(first, self._attack.transformation)
         text.attack_attrs["last_transformation"] = maker
         return parent, text

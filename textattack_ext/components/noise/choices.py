@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable
 
 import numpy as np
-from nltk.corpus import stopwords
 
 from textattack_ext.components.edit_effects import EditEffects
 from textattack_ext.components.noise.bound import NoiseBound
 from textattack_ext.components.noise.sites import Noise
 from textattack_ext.components.text import ExactText
+from textattack_ext.lexicon.dictionary import stop_words
 from textattack_ext.lexicon.polarity import STRONGEST_VALENCE, valence
 from textattack_ext.text.edits import Span
 from textattack_ext.text.words import WORD
@@ -26,7 +26,6 @@ class NoiseChoices:
         self, original: ExactText, bound: NoiseBound, allowed: set[int], margin: float
     ) -> None:
         self._sites, self._max_share = bound.sites(original), bound.max_share
-        self._stop_words = set(stopwords.words("english"))
         text = original.text
         places: dict[str, list[Span]] = defaultdict(list)
         for span in self._sites.words:
@@ -62,8 +61,7 @@ class NoiseChoices:
 
     def draw(self, kinds: Collection[str], exploration: float) -> list[Noise]:
         """The edits that look best under a random draw from what is known, as many as fit."""
-        spread = exploration * self._effects.uncertainty
-        gains = self._effects.expected + spread * np.random.standard_normal(len(spread))
+        gains = self._effects.draw(exploration)
         ranked = [row for row in np.argsort(-gains) if self._choices[row][0].kind in kinds]
         useful = [row for row in ranked if gains[row] > 0] or ranked[:1]
         noises = (noise for row in useful for noise in self._choices[row])
@@ -77,6 +75,6 @@ class NoiseChoices:
 
     def _promise(self, word: str) -> float:
         """A guess at how much a model leans on a word, where 1 is a usual content word."""
-        if (word := word.lower()) in self._stop_words:
+        if (word := word.lower()) in stop_words():
             return 0.3
         return min(len(word), 6) / 6 + 2 * abs(valence(word) or 0) / STRONGEST_VALENCE
