@@ -25,9 +25,9 @@ from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.models.runtime.scheduler import in_flight
 from textattack_ext.training.distributed import ProcessGroup, Replica
-from textattack_ext.training.policy import Policy
+from textattack_ext.training.loop import Episode, reinforce_loss
+from textattack_ext.training.policy import Policy, Sample
 from textattack_ext.training.settings import TrainSettings, train_settings
-from textattack_ext.training.work import Episode, reinforce_loss
 from textattack_ext.validity import Gates
 
 REPEATS, TEXTS, SENTENCES, CANDIDATES = 3, 1024, 32, 48
@@ -171,9 +171,11 @@ def attacking(paraphraser: Paraphraser, gates: Gates, victim: Classifier) -> lis
 def training(start: str, gates: Gates, preset: str) -> list[str]:
     def updates(settings: TrainSettings) -> Work:
         group = ProcessGroup()
-        group.replica = Replica(policy := Policy(settings), gates)
+        group.replica = Replica(policy := Policy(settings), gates, gates)
         tokens = policy.paraphraser.tokenizer(real_sizes.sentences(settings.batch_size)).input_ids
-        episodes = [Episode(t, [t] * settings.samples, [1.0] * settings.samples, 0) for t in tokens]
+        episodes = [
+            Episode(t, [Sample(t)] * settings.samples, [1.0] * settings.samples, 0) for t in tokens
+        ]
         loss_of = partial(reinforce_loss, settings=settings)
         return lambda: [group.update(episodes, loss_of, settings.learning_rate) for _ in range(5)]
 

@@ -8,6 +8,8 @@ import pandas as pd
 from results_page import ROOT
 
 READING = ROOT / "benchmarks" / "reading"
+# Valid, but with an added filler or intensifier. Only `stock-phrases` may count it.
+PADDED = "V+"
 
 
 def answers(
@@ -35,6 +37,6 @@ def answers(
 
 def grades(name: str, items: pd.DataFrame, unlicensed: Collection[str] = ()) -> pd.Series:
     found = answers(name, items[["id", "original", "rewrite"]], "grade", unlicensed).str.upper()
-    if unknown := set(found) - set("FCAV"):
-        sys.exit(f"{min(unknown)!r} is not one of the grades F, C, A and V.")
+    if unknown := set(found) - {*"FCAV", PADDED}:
+        sys.exit(f"{min(unknown)!r} is not one of the grades F, C, A, V and {PADDED}.")
     return found

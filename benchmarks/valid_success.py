@@ -3,8 +3,9 @@
     python benchmarks/valid_success.py DATA
 
 The first call makes the victims, runs the attacks, and pools their successes in the work folder's
-sheet.csv. Have a reader who knows nothing else fill in its `grade` column by docs/analysis.md, and
-call the script again. Runs resume, and grades are kept.
+sheet.csv. Have a reader who knows nothing else fill in its `grade` column by docs/analysis.md,
+with V+ for a valid text that adds a filler or an intensifier, and call the script again. Runs
+resume, and grades are kept.
 """
 
 from pathlib import Path
@@ -15,7 +16,7 @@ import sheets
 import victims
 import work_folder
 from valid_success_page import write_pages, write_precision
-from valid_success_runs import RUNS, TASKS, Run
+from valid_success_runs import FINE_TUNED, PHRASES, RUNS, TASKS, Run
 
 from textattack_ext.benchmark import BenchmarkSettings, benchmark
 from textattack_ext.models.classifier import Classifier
@@ -35,6 +36,7 @@ def main() -> None:
     found = rows[rows.id != ""]
     grades = sheets.grades("sheet.csv", found, unlicensed=found.id[found.victim == "financial"])
     rows["grade"] = rows.id.map(grades)
+    rows.loc[(rows.attack == PHRASES.attack) & (rows.grade == sheets.PADDED), "grade"] = "V"
     write_pages(rows)
     write_precision(rows)
 
@@ -42,6 +44,8 @@ def main() -> None:
 def attack(run: Run, data: Path) -> None:
     folder = RunFolder(run.folder)
     if sum(record.outcome != "error" for record in folder.records()) < EXAMPLES:
+        if run == FINE_TUNED:
+            victims.financial_policy(data)
         settings = BenchmarkSettings(
             **victim_options(run, data),
             data=f"data/{TASKS[run.victim]}/test.csv",

@@ -21,9 +21,11 @@ def write_pages(rows: pd.DataFrame) -> None:
         "every run": _every_run(by_run),
         "comparison": _comparison(by_run),
         "ablation": _ablation(by_run),
-        "examples": _examples(by_run),
-        "losses": _losses(by_run),
+        "paraphrase": _paraphrase(by_run),
     }
+    for attack in (runs.GREYBOX, runs.PARAPHRASE):
+        sections[f"examples of {attack}"] = _examples(by_run, attack)
+        sections[f"losses of {attack}"] = _losses(by_run, attack)
     for name, lines in sections.items():
         write_section(f"valid_success.py: {name}", lines)
 
@@ -31,7 +33,7 @@ def write_pages(rows: pd.DataFrame) -> None:
 def write_precision(rows: pd.DataFrame) -> None:
     precision: dict[str, dict[str, dict[str, int]]] = {"default": {}, "paper": {}}
     by_run = _by_run(rows)
-    for run in (Run("hardened"), runs.PHRASES, *runs.BASELINES):
+    for run in (Run("hardened"), *runs.PARAPHRASES, runs.PHRASES, *runs.BASELINES):
         if runs.TASKS[run.victim] == "rotten_tomatoes":
             counts = {"valid": _valid(by_run[run]), "of": int(by_run[run].grade.count())}
             precision[run.constraints][run.attack] = counts
@@ -46,7 +48,8 @@ def _by_run(rows: pd.DataFrame) -> dict[Run, pd.DataFrame]:
 
 
 def _every_run(by_run: dict[Run, pd.DataFrame]) -> list[str]:
-    shown = [*runs.HEADLINE, runs.LABELS_ONLY, *runs.BASELINES, runs.PHRASES]
+    shown = [*runs.HEADLINE, runs.LABELS_ONLY, *runs.PARAPHRASES, runs.FINE_TUNED]
+    shown += [*runs.BASELINES, runs.PHRASES]
     cells = [
         [
             run.victim,
@@ -66,18 +69,23 @@ def _every_run(by_run: dict[Run, pd.DataFrame]) -> list[str]:
 
 
 def _comparison(by_run: dict[Run, pd.DataFrame]) -> list[str]:
-    pairs = [(run, _best_baseline(by_run, run.victim)) for run in runs.HEADLINE]
+    pairs = [(run, _best_baseline(by_run, run.victim)) for run in runs.HEADLINE + runs.PARAPHRASES]
+    pairs += [(runs.LABELS_ONLY, Run("hardened"))]
+    pairs += [(runs.FINE_TUNED, Run("financial", attack=runs.PARAPHRASE))]
     cells = [
         [
+            f"`{run.attack}`",
             _name(run),
-            _name(other) if other.attack == runs.GREYBOX else _baseline_name(other),
+            _baseline_name(other)
+            if other in runs.BASELINES
+            else f"`{other.attack}`, {_name(other)}",
             f"{_valid(by_run[run])} / {_valid(by_run[other])}",
             f"{_valid(by_run[run]) / _valid(by_run[other]):.2f}",
             *_paired(by_run[run], by_run[other]),
         ]
-        for run, other in [*pairs, (runs.LABELS_ONLY, Run("hardened"))]
+        for run, other in pairs
     ]
-    header = ["`xai-greybox` on", "Against", "Valid successes", "Ratio"]
+    header = ["Attack", "On", "Against", "Valid successes", "Ratio"]
     return table([*header, "Difference in points", "McNemar p"], cells)
 
 
@@ -97,25 +105,49 @@ def _ablation(by_run: dict[Run, pd.DataFrame]) -> list[str]:
     return [*table(header, cells), "", f"The swaps in the successes at 48 queries: {counts}."]
 
 
-def _examples(by_run: dict[Run, pd.DataFrame]) -> list[str]:
-    found = pd.concat([by_run[Run(victim)] for victim in runs.COMPARED]).dropna(subset="grade")
+def _paraphrase(by_run: dict[Run, pd.DataFrame]) -> list[str]:
+    cells = []
+    for run in runs.PARAPHRASES:
+        ours, greybox = by_run[run], by_run[Run(run.victim)]
+        either = ours.assign(grade=ours.grade.where(greybox.grade != "V", "V"))
+        found = ours.dropna(subset="grade")
+        changes = map(word_changes, found.original, found.rewrite)
+        edits = Counter(edit for own in changes for edit in dict.fromkeys(own))
+        (((old, new), count),) = edits.most_common(1)
+        cells.append(
+            [
+                run.victim,
+                share(_valid(either), len(either)),
+                f"{_valid(either) / _valid(greybox):.2f}",
+                _paired(either, greybox)[0],
+                f"{old} → {new}",
+                share(count, len(found)),
+            ]
+        )
+    header = ["Victim", "Valid success of either", "Times `xai-greybox`'s", "Gain in points"]
+    return table([*header, "Commonest edit", "Successes that have it"], cells)
+
+
+def _examples(by_run: dict[Run, pd.DataFrame], attack: str) -> list[str]:
+    found = pd.concat([by_run[Run(victim, attack=attack)] for victim in runs.COMPARED])
+    found = found.dropna(subset="grade")
     drawn = found.sample(_EXAMPLES_SHOWN, random_state=0)
     cells = [[row.victim, *_texts(row), row.grade] for row in drawn.itertuples()]
     return table(["Victim", "Original", "Swaps", "Grade"], cells)
 
 
-def _losses(by_run: dict[Run, pd.DataFrame]) -> list[str]:
-    """Each example on which some baseline has a valid success, and xai-greybox has none."""
+def _losses(by_run: dict[Run, pd.DataFrame], attack: str) -> list[str]:
+    """Each example on which some baseline has a valid success, and the attack has none."""
     cells = []
     for victim in runs.COMPARED:
-        ours = by_run[Run(victim)]
+        ours = by_run[Run(victim, attack=attack)]
         theirs = pd.concat([by_run[run] for run in runs.BASELINES if run.victim == victim])
         theirs = theirs[theirs.grade == "V"].groupby("example").head(1).sort_index()
         for row in theirs.itertuples():
             if (grade := ours.grade[row.Index]) != "V":
                 outcome = "Not fooled" if pd.isna(grade) else f"Graded {grade}"
                 cells.append([victim, *_texts(row), f"`{row.attack}`", outcome])
-    return table(["Victim", "Original", "Valid swaps", "Found by", "`xai-greybox`"], cells)
+    return table(["Victim", "Original", "Valid swaps", "Found by", f"`{attack}`"], cells)
 
 
 def _texts(row: pd.Series) -> list[str]:
@@ -131,8 +163,7 @@ def _best_baseline(by_run: dict[Run, pd.DataFrame], victim: str) -> Run:
 
 
 def _name(run: Run) -> str:
-    without = ", without the SST-2 surrogate" * (run == runs.WITHOUT_SST2)
-    return f"{run.victim}, {run.budget} queries{without}"
+    return f"{run.victim}, {run.budget} queries"
 
 
 def _baseline_name(run: Run) -> str:

@@ -11,7 +11,7 @@ TASKS = {
     "financial": "financial_phrasebank",
     "router": "banking77",
 }
-GREYBOX = "xai-greybox"
+GREYBOX, PARAPHRASE = "xai-greybox", "rl-paraphrase"
 COMPARED = ("hardened", "financial", "router")
 
 
@@ -34,6 +34,8 @@ BASELINES = [
 ]
 WITHOUT_SST2 = Run("hardened", attack=f"{GREYBOX}^surrogates='class-names'")
 HEADLINE = [Run("hardened"), WITHOUT_SST2, Run("hardened", 10), Run("financial"), Run("router")]
+PARAPHRASES = [Run(victim, attack=PARAPHRASE) for victim in COMPARED]
+FINE_TUNED = Run("financial", attack=f"{PARAPHRASE}^policy='financial-policy'")
 LABELS_ONLY = Run("hardened-labels")
 # With few queries, where it matters most what is tried first.
 ABLATION_BUDGET = 10
@@ -52,3 +54,4 @@ _ABLATED = [
     for attack in ABLATIONS.values()
 ]
 RUNS = list(dict.fromkeys([*HEADLINE, LABELS_ONLY, *_ABLATED, PHRASES, *BASELINES]))
+RUNS += [*PARAPHRASES, FINE_TUNED]

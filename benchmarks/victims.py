@@ -12,12 +12,14 @@ from sklearn.pipeline import make_pipeline
 from textattack_ext.config import FitSettings
 from textattack_ext.models.runtime.loading import read_manifest
 from textattack_ext.training.fit import fit
+from textattack_ext.training.settings import train_settings
+from textattack_ext.training.train import train
 
 CLASSES = ("negative", "positive")
 FINANCIAL_CLASSES = ("negative", "neutral", "positive")
 _BASE = "distilbert/distilbert-base-uncased"
 _ONE_EPOCH = FitSettings(epochs=1)
-_HARDENING_SENTENCES = 4000
+_HARDENING_SENTENCES, _POLICY_MINUTES = 4000, 30
 
 
 def plain(data: Path) -> str:
@@ -47,6 +49,15 @@ def financial(data: Path) -> str:
     return _fitted("financial", _BASE, data / "financial_phrasebank", FINANCIAL_CLASSES)
 
 
+def financial_policy(data: Path) -> str:
+    """The bundled policy after one `train` against the financial victim."""
+    if not read_manifest(name := "financial-policy"):
+        files = [data / f"financial_phrasebank/{split}.csv" for split in ("train", "validation")]
+        settings = train_settings(minutes=_POLICY_MINUTES)
+        train(financial(data), files[0], name, validation=files[1], settings=settings)
+    return name
+
+
 def router(data: Path) -> str:
     """A TF-IDF model for banking77's intents."""
     return tfidf(data, "banking77", "router")
@@ -68,9 +79,9 @@ def _fitted(
     task: Path,
     classes: tuple[str, ...],
     settings: FitSettings = _ONE_EPOCH,
-    train: Path | None = None,
+    training: Path | None = None,
 ) -> str:
     if not read_manifest(name):
-        train, validation = train or task / "train.csv", task / "validation.csv"
-        fit(base, train, name, validation=validation, classes=classes, settings=settings)
+        training, validation = training or task / "train.csv", task / "validation.csv"
+        fit(base, training, name, validation=validation, classes=classes, settings=settings)
     return name

@@ -12,7 +12,8 @@ ASSETS = Path(__file__).parent / "assets"
 BUNDLED = "bundled"
 DEFAULT_QUERY_BUDGET = 100
 MODES = CONSTRAINT_SETS = ("default", "paper")
-DECODERS = ("beam", "sampling", "low-diversity", "high-diversity")
+BRANCHING = "branching"
+DECODERS = ("beam", "sampling", "low-diversity", "high-diversity", BRANCHING)
 # "auto" is bfloat16 on a GPU that has it. T5 overflows in float16.
 PRECISIONS = ("auto", "float32", "bfloat16")
 MASKED_LM = "distilbert/distilroberta-base"

@@ -122,6 +122,21 @@ def t5():
     return transformers.T5ForConditionalGeneration(config).eval()
 
 
+def teach_to_reword(t5):
+    """It then copies `the film is good` and the like, with any last word, but seldom `dull`."""
+    optimizer, last_words = torch.optim.Adam(t5.parameters(), lr=0.01), [15, 16, 17, 18] * 4 + [20]
+    for _ in range(60):
+        places = [(6, 8), (8, 11), (11, 13), (15, 18), (1, 2)]
+        texts = torch.stack([torch.randint(*place, (len(last_words),)) for place in places], dim=1)
+        labels = texts.clone()
+        labels[:, 3] = torch.tensor(last_words)
+        prompts = torch.cat([torch.tensor([4, 5]).expand(len(texts), -1), texts], dim=1)
+        t5(input_ids=prompts, labels=labels).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    return t5
+
+
 @pytest.fixture
 def base_policy(t5, tokenizer, tmp_path):
     t5.save_pretrained(tmp_path / "base")

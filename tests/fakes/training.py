@@ -19,8 +19,6 @@ TEXTS = [
     )
 ]
 QUICK = {
-    "search_examples": 0,
-    "guard": False,
     "max_tokens": 5,
     "learning_rate": 0.01,
     "steps": 4,
@@ -49,6 +47,9 @@ class Gates:
     """Refuses the word `awful`."""
 
     names = ("length", "contradiction")
+
+    def up_to_meaning(self):
+        return self
 
     def check_pairs(self, pairs):
         return [Verdict({}, "contradiction" if "awful" in new else None) for _, new in pairs]

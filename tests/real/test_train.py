@@ -7,13 +7,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from fakes.networks import base_policy, own_cache, t5, tokenizer  # noqa: F401
+from fakes.networks import base_policy, own_cache, t5, teach_to_reword, tokenizer  # noqa: F401
 from fakes.training import TEXTS, Victim, run  # noqa: F401
 from safetensors.torch import load_file
 
 from textattack_ext.errors import InputError
 from textattack_ext.models.paraphraser import Paraphraser
-from textattack_ext.training import loop, reward
+from textattack_ext.training import reward
+from textattack_ext.training import run as stages
 
 
 def has_learned(updates):
@@ -27,6 +28,14 @@ def test_a_tiny_policy_learns_and_the_saved_one_fools_the_victim(run, estimator)
     assert has_learned(done.updates)
     assert done.result.improved
     assert any("dull" in text for text in Paraphraser.load(str(done.folder))(TEXTS[0], count=3))
+
+
+def test_single_edits_teach_a_policy_too_and_it_names_its_decoder(run, t5, base_policy):
+    teach_to_reword(t5).save_pretrained(base_policy)
+    done = run(Victim(), decoder="branching", edits=12, steps=20, validate_every=20, candidates=2)
+    before, after = done.result.validations
+    assert (before["successes"], after["successes"]) == (0, 3)
+    assert Paraphraser.load(str(done.folder)).manifest["decoder"] == "branching"
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -52,12 +61,13 @@ def test_the_warm_start_imitates_pairs(run, tmp_path):
     assert (result.best["stage"], result.best["successes"]) == ("warm start", 3)
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("kind", [{}, {"preset": "paper"}, {"decoder": "branching"}], ids=str)
 def test_a_killed_run_resumes_to_the_same_result_and_counts_the_lost_queries(
-    run, monkeypatch, preset
+    run, monkeypatch, kind, t5, base_policy
 ):
-    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
-    options = {"preset": preset, "batch_size": 8, "samples": 4, "steps": 5, "validate_every": 3}
+    teach_to_reword(t5).save_pretrained(base_policy)
+    monkeypatch.setattr(stages, "CHECKPOINT_SECONDS", 0)
+    options = kind | {"batch_size": 8, "samples": 4, "steps": 5, "validate_every": 3}
     whole = run(unbroken := Victim(), "whole", **options)
     killed, resumed = Victim(dies_after=0.75 * len(unbroken.seen)), Victim()
     with pytest.raises(KeyboardInterrupt):
@@ -90,7 +100,7 @@ def test_the_starting_policy_is_kept_if_nothing_beats_it_and_progress_is_plotted
 
 def test_the_time_limit_leaves_room_to_validate_the_last_weights(run, monkeypatch):
     clock = itertools.count()
-    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(stages, "time", SimpleNamespace(monotonic=lambda: next(clock)))
     done = run(Victim(), steps=99, validate_every=99, minutes=1)
     assert done.result.stopped_by == "the time limit of 1 minutes"
     assert 0 < done.result.validations[-1]["step"] == len(done.updates) < 99

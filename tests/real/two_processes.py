@@ -36,6 +36,9 @@ class Policy(training.Policy):
 class Gates:
     names = ()
 
+    def up_to_meaning(self):
+        return self
+
     def check_pairs(self, pairs):
         seen["gated"] += len(pairs)
         return [Verdict({}) for _ in pairs]
@@ -47,7 +50,7 @@ def victim(texts):
 
 
 def run(out, **changes):
-    quick = {"search_examples": 0, "guard": False, "max_tokens": 5, "candidates": 3}
+    quick = {"max_tokens": 5, "candidates": 3}
     result = training.train(
         victim,
         folder / "data.csv",

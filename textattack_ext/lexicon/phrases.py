@@ -1,10 +1,10 @@
-"""Where a phrase goes in a sentence, and the model-written lists of training and the guard."""
+"""Where a phrase goes in a sentence, and the model-written lists of the guard."""
 
 import re
 
 from textattack_ext.lexicon import wordnet
 from textattack_ext.text.edits import Edit
-from textattack_ext.text.spelling import article_for, match_case
+from textattack_ext.text.spelling import match_case
 
 # fmt: off
 # These may open or close a statement. Many hold a word that a classifier can take literally.
@@ -65,15 +65,6 @@ _PRONOUNS = {
 # fmt: on
 
 
-def phrase_edits(sentence: str) -> list[tuple[str, Edit]]:
-    """Each phrase that suits the sentence, with the edit that puts it first or last."""
-    asks = sentence.rstrip().endswith("?")
-    openers = QUESTION_OPENERS if asks else EITHER_END + OPENERS
-    edits = [(p, opening(sentence, p)) for p in openers]
-    edits += [(p, closing(sentence, p)) for p in (() if asks else EITHER_END)]
-    return [(phrase, edit) for phrase, edit in edits if edit]
-
-
 def opening(sentence: str, phrase: str) -> Edit | None:
     """The edit that puts `phrase` first, in the sentence's own case and spacing."""
     if not (first := re.match(r"([^\W\d_][\w'’-]*)(?=\W*(\w*))", sentence)):
@@ -91,14 +82,6 @@ def closing(sentence: str, phrase: str) -> Edit | None:
     if not (stop := re.search(r"(?<=\w)\s?[.!]?\s*\Z", sentence)):
         return None
     return Edit(stop.start(), stop.start(), _comma(sentence) + _in_style(sentence, phrase))
-
-
-def intensifying(sentence: str, start: int, adverb: str) -> Edit:
-    """The edit that puts `adverb` before the word at `start`, and mends `a` or `an`."""
-    if article := re.search(r"\b(an?) \Z", sentence[:start], re.IGNORECASE):
-        mended = match_case(article_for(adverb), article[1])
-        return Edit(article.start(), start, f"{mended} {adverb} ")
-    return Edit(start, start, f"{adverb} ")
 
 
 def _comma(sentence: str) -> str:

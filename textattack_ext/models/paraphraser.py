@@ -2,19 +2,23 @@
 
 import math
 import re
+import string
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
 import torch
 import transformers
 
-from textattack_ext.config import ASSETS, BUNDLED_POLICY
+from textattack_ext.config import ASSETS, BRANCHING, BUNDLED_POLICY
 from textattack_ext.errors import InputError
 from textattack_ext.models.decoding import configured, ctranslate2
+from textattack_ext.models.decoding.branching import Copy, branches
 from textattack_ext.models.decoding.decoders import decode
+from textattack_ext.models.decoding.tree import is_t5
 from textattack_ext.models.runtime.devices import halving, has_bfloat16
 from textattack_ext.models.runtime.loading import load_model, read_manifest
 from textattack_ext.models.runtime.scheduler import shares_batches
@@ -28,6 +32,11 @@ _CLAUSE_MARKS = ",.;:!?"
 
 def policy_location(name: str) -> str:
     return str(ASSETS / "policy") if name == BUNDLED_POLICY else name
+
+
+def usual_decoder(manifest: dict[str, Any]) -> str:
+    """A policy that has learned to reword in place names the branching decoder."""
+    return manifest.get("decoder", "beam")
 
 
 def checked_prompt(prompt: object) -> str:
@@ -82,7 +91,9 @@ class Paraphraser(torch.nn.Module):
         self.prefix, self.suffix = checked_prompt(prompt).split("{text}")
 
     def prepare(self, decoder: str, count: int) -> None:
-        """Do now what would otherwise slow the first sentence."""
+        """Do now what would otherwise slow, or stop, the first sentence."""
+        if decoder == BRANCHING and not is_t5(self.model):
+            raise InputError(f"decoder={BRANCHING!r} needs a T5, and {self.name} is none.")
         if self._converts(decoder, count):
             ctranslate2.translator(self.model)
 
@@ -134,6 +145,10 @@ class Paraphraser(torch.nn.Module):
                     for prompt, limit in zip(piece, limits, strict=True)
                 ]
             with self.autocast():
+                if decoder == BRANCHING:
+                    copies = [self.copy(prompt) for prompt in piece]
+                    found = branches(self.model, [p.source for p in piece], copies, count)
+                    return [[b.whole(c) for b in own] for own, c in zip(found, copies, strict=True)]
                 if self._follows_own_config(decoder):
                     return [
                         configured.generate(self.model, prompt.source, decoder, count, limit, seed)
@@ -165,6 +180,10 @@ class Paraphraser(torch.nn.Module):
             return None
         limit = len(self.tokenizer(body)["input_ids"]) + _EXTRA_TOKENS
         return Prompt(head, body, tail, hidden, source, limit)
+
+    def copy(self, prompt: Prompt) -> Copy:
+        tokens = self.tokenizer(prompt.body)["input_ids"]
+        return Copy(tokens, self.tokenizer.convert_ids_to_tokens(tokens))
 
     def read(self, prompt: Prompt, tokens: list[int]) -> str | None:
         """The whole rewritten sentence; None for a mere copy, or if a piece was lost."""
@@ -203,9 +222,18 @@ class Paraphraser(torch.nn.Module):
         return sentence[:start], body + sentence[position:end], sentence[end:], hidden
 
     def _must_keep(self, piece: str) -> bool:
+        if piece.isascii() and piece.isalnum() and self._spells_ascii:
+            return False
         foreign = any(not c.isascii() and unicodedata.category(c)[0] in "LM" for c in piece)
-        tokens = self.tokenizer(piece, add_special_tokens=False)["input_ids"]
-        return foreign or self._spell(tokens) != piece
+        return foreign or not self._spells(piece)
+
+    @cached_property
+    def _spells_ascii(self) -> bool:
+        """If so, plain words need no check, which would take most of the time of a prompt."""
+        return self._spells(string.ascii_letters + string.digits)
+
+    def _spells(self, text: str) -> bool:
+        return self._spell(self.tokenizer(text, add_special_tokens=False)["input_ids"]) == text
 
     def _spell(self, tokens: list[int]) -> str:
         return self.tokenizer.decode(

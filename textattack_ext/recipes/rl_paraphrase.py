@@ -6,6 +6,7 @@ from textattack.models.wrappers import ModelWrapper
 from textattack.shared import logger
 
 from textattack_ext import components
+from textattack_ext.components.swapping.feedback import MIN_TRUST
 from textattack_ext.config import BUNDLED_POLICY, DEFAULT_QUERY_BUDGET, MODES, PAPER_POLICY
 from textattack_ext.errors import InputError, require_choice
 from textattack_ext.models.paraphraser import Paraphraser
@@ -16,7 +17,7 @@ _POLICIES = {"default": (BUNDLED_POLICY, None), "paper": (PAPER_POLICY, 48)}
 
 
 class RlParaphrase(SharedRecipe):
-    """A policy writes candidates, the gates sift them, and the victim sees the rest in order."""
+    """A policy rewords the text, the gates sift its wordings, and the victim decides."""
 
     @classmethod
     def build(
@@ -25,11 +26,12 @@ class RlParaphrase(SharedRecipe):
         *,
         mode: str | None = None,
         policy: str | Paraphraser | None = None,
-        decoder: str = "beam",
+        decoder: str | None = None,
         candidates: int | None = None,
         prompt: str | None = None,
         rounds: int = 1,
         feedback: bool | None = None,
+        min_trust: float = MIN_TRUST,
         surrogates: Surrogates | None = None,
         keep_all: bool = False,
         guard: bool = False,
@@ -45,10 +47,13 @@ class RlParaphrase(SharedRecipe):
         feedback = mode == "default" if feedback is None else feedback
         preset_policy, max_tokens = _POLICIES[options.preset]
 
-        search = components.GenerativeSearch(rounds=rounds, keep_all=keep_all, feedback=feedback)
+        search = components.GenerativeSearch(
+            rounds=rounds, keep_all=keep_all, feedback=feedback, min_trust=min_trust
+        )
         paraphrase = components.SentenceParaphrase(
             policy or preset_policy,
-            decoder=decoder,
+            # Each branch is one edit, which only a search with feedback combines.
+            decoder=decoder or (None if feedback else "beam"),
             candidates=candidates,
             prompt=prompt,
             max_tokens=max_tokens,

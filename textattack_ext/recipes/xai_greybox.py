@@ -6,7 +6,7 @@ from typing import Any
 from textattack.models.wrappers import ModelWrapper
 
 from textattack_ext import components
-from textattack_ext.components.greybox.search import MIN_TRUST
+from textattack_ext.components.swapping.feedback import MIN_TRUST
 from textattack_ext.config import MASKED_LM
 from textattack_ext.errors import InputError, require_choice
 from textattack_ext.explain import Explainer, LeaveOneOut, Lime, NoExplainer

@@ -1,5 +1,6 @@
 """A change to a text, by character position."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 Span = tuple[int, int]
@@ -15,3 +16,13 @@ class Edit(NamedTuple):
     @property
     def growth(self) -> int:
         return len(self.text) - (self.end - self.start)
+
+    def overlaps(self, other: "Edit") -> bool:
+        return self.start < other.end and other.start < self.end
+
+
+def applied(text: str, edits: Iterable[Edit]) -> str:
+    """The edits must not overlap."""
+    for start, end, new in sorted(edits, reverse=True):
+        text = text[:start] + new + text[end:]
+    return text

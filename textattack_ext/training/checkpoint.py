@@ -13,7 +13,8 @@ from safetensors.torch import save_file
 
 from textattack_ext.errors import InputError
 
-FORMAT_VERSION = 1
+# `fit` writes format 1, and `train` format 2, whose `state` differs.
+FIT_FORMAT, TRAIN_FORMAT = 1, 2
 FILE, SCRATCH = "checkpoint.safetensors", ".saving"
 
 
@@ -22,6 +23,7 @@ class Checkpoint:
     path: Path
     # Identifies the data and settings, so that another run never continues from this one.
     fingerprint: str
+    version: int = FIT_FORMAT
 
     def save(
         self,
@@ -39,7 +41,7 @@ class Checkpoint:
                 tensors[f"{name}/value"] = parameter.detach()
                 tensors |= {f"{name}/{key}": v for key, v in optimizer.state[parameter].items()}
         metadata = {
-            "format_version": str(FORMAT_VERSION),
+            "format_version": str(self.version),
             "fingerprint": self.fingerprint,
             "step": str(step),
             "state": json.dumps(state),
@@ -65,12 +67,15 @@ class Checkpoint:
         parameters = dict(model.named_parameters())
         with safe_open(self.path, framework="pt") as saved:
             metadata = _checked_metadata(self.path, saved)
-            if metadata["fingerprint"] != self.fingerprint:
-                raise InputError(
-                    f"{self.path.parent} holds an unfinished run with other data or settings. "
-                    "Repeat that command, or choose another --out."
-                )
-            for key in saved.keys():  # noqa: SIM118 (not a dict)
+            version = int(metadata["format_version"])
+            # An earlier format has another digest, and its migration does the checking.
+            if version >= self.version and metadata["fingerprint"] != self.fingerprint:
+                raise self.of_another_run()
+            shapes = {key: tuple(saved.get_slice(key).get_shape()) for key in saved.keys()}  # noqa: SIM118
+            trained = {f"{n}/value": p.shape for n, p in parameters.items() if p.requires_grad}
+            if trained != {key: shape for key, shape in shapes.items() if key.endswith("/value")}:
+                raise self.of_another_run()
+            for key in shapes:
                 name, kind = key.rsplit("/", 1)
                 parameter, tensor = parameters[name], saved.get_tensor(key)
                 if kind == "value":
@@ -79,22 +84,28 @@ class Checkpoint:
                     optimizer.state[parameter][kind] = tensor.to(parameter.device, copy=True)
         return int(metadata["step"])
 
+    def of_another_run(self) -> InputError:
+        return InputError(
+            f"{self.path.parent} holds an unfinished run with other data or settings. "
+            "Repeat that command, or choose another --out."
+        )
+
     def best(self) -> dict[str, torch.Tensor]:
         with safe_open(self.path, framework="pt") as saved:
             keys = [key for key in saved.keys() if key.endswith("/best")]  # noqa: SIM118
             return {key.removesuffix("/best"): saved.get_tensor(key).clone() for key in keys}
 
 
-def read_state(path: Path) -> dict[str, Any]:
-    """The `state` that was saved with a checkpoint."""
+def read_state(path: Path) -> tuple[int, dict[str, Any]]:
+    """A checkpoint's format, and the `state` that was saved with it."""
     with safe_open(path, framework="pt") as saved:
         metadata = _checked_metadata(path, saved)
     if not (state := json.loads(metadata.get("state", "null"))):
         raise InputError(f"{path.parent} holds an unfinished fit. Choose another --out.")
-    return state
+    return int(metadata["format_version"]), state
 
 
 def _checked_metadata(path: Path, saved: Any) -> dict[str, str]:
-    if int(saved.metadata()["format_version"]) > FORMAT_VERSION:
+    if int(saved.metadata()["format_version"]) > TRAIN_FORMAT:
         raise InputError(f"{path} was saved by a newer textattack-ext. Upgrade.")
     return saved.metadata()

@@ -14,9 +14,11 @@ from typing import Any, NamedTuple, TypeVar
 import torch
 from accelerate import PartialState
 from accelerate.utils import (
+    broadcast,
     broadcast_object_list,
     gather_object,
     get_cpu_distributed_information,
+    reduce,
 )
 
 from textattack_ext.data import Text
@@ -34,6 +36,8 @@ _PATIENCE = timedelta(hours=6)
 class Replica(NamedTuple):
     policy: Policy
     gates: Gates
+    # The cheap gates that come before the victim.
+    screen: Gates
 
 
 class _End(NamedTuple):
@@ -102,6 +106,9 @@ class ProcessGroup:
         if self.size > 1:
             self.share(_copy_weights, ())
 
+    def screen_pairs(self, texts: Sequence[tuple[Text, Text]]) -> list[Verdict]:
+        return self.share(_screen_pairs, texts)
+
     def check_pairs(self, texts: Sequence[tuple[Text, Text]]) -> list[Verdict]:
         return self.share(_check_pairs, texts)
 
@@ -124,23 +131,20 @@ def _accumulate(replica: Replica, items: Sequence[Any], *, loss_of: Any, total: 
     return notes
 
 
+def _screen_pairs(replica: Replica, texts: Sequence[tuple[Text, Text]]) -> list[Verdict]:
+    return replica.screen.check_pairs(texts)
+
+
 def _check_pairs(replica: Replica, texts: Sequence[tuple[Text, Text]]) -> list[Verdict]:
     return replica.gates.check_pairs(texts)
 
 
-# These two work in place. A process that ran out of memory in them would leave the others waiting.
-
-
 def _sum_gradients(replica: Replica, _: Sequence[Any]) -> list[None]:
-    gradients = [p.grad for p in replica.policy.parameters.values()]
-    for sent in [torch.distributed.all_reduce(part, async_op=True) for part in gradients]:
-        sent.wait()
+    for parameter in replica.policy.parameters.values():
+        parameter.grad = reduce(parameter.grad, "sum")
     return []
 
 
-@torch.no_grad()
 def _copy_weights(replica: Replica, _: Sequence[Any]) -> list[None]:
-    weights = list(replica.policy.parameters.values())
-    for sent in [torch.distributed.broadcast(part, src=0, async_op=True) for part in weights]:
-        sent.wait()
+    broadcast([parameter.data for parameter in replica.policy.parameters.values()])
     return []

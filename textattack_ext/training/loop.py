@@ -1,306 +1,130 @@
-"""The training run, top to bottom: search, warm start, policy gradient."""
+"""One update of policy gradient: sample, reward, loss, step (the first paper's Equations 3 to 7).
+
+The paper samples whole rewrites. A policy that rewords in place is given single edits instead, each
+with its own reward: one bad word then spoils no other, and many edits share one pass.
+"""
 
 import math
 import statistics
-import sys
-import time
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
+import torch
 
-from textattack_ext.config import MASKED_LM
-from textattack_ext.errors import InputError
-from textattack_ext.models.masked_lm import MaskedLM
-from textattack_ext.models.runtime.batching import plan_batches
-from textattack_ext.training.checkpoint import Checkpoint, read_state
-from textattack_ext.training.distributed import ProcessGroup
-from textattack_ext.training.progress import Progress
+from textattack_ext.training.distributed import ProcessGroup, Replica
+from textattack_ext.training.policy import Policy, Sample
 from textattack_ext.training.reward import Reward, pass_rates
-from textattack_ext.training.search import MOST_QUERIES_A_TEXT, WarmStartSearch
-from textattack_ext.training.targets import LimitReached
+from textattack_ext.training.settings import TrainSettings
 from textattack_ext.training.tasks import Task
-from textattack_ext.training.work import (
-    Episode,
-    decode_candidates,
-    draw_samples,
-    imitation_loss,
-    reinforce_loss,
-)
-
-CHECKPOINT_SECONDS = 60
-STAGES = ("start", "search", "warm start", "policy gradient", "finished")
-# The share of the time by which each stage ends; for the search, of the queries too.
-_SEARCH_ENDS, _WARM_START_ENDS = 0.35, 0.65
-_SEARCH_BATCH = _WARM_BATCH = 16
-_WARMUP_STEPS = 10
-_DECODED_ON_A_GPU = 32
 
 
-@dataclass
-class State:
-    """With the weights and the optimiser, all that a resumed run needs."""
+class Episode(NamedTuple):
+    """One text's samples, what each earned, and what the text usually earns."""
 
-    stage: str = STAGES[0]
-    step: int = 0
-    seconds: float = 0.0
-    pairs: list[list[str]] = field(default_factory=list)
-    search_record: dict[str, list[float]] = field(default_factory=dict)
-    baselines: dict[str, float] = field(default_factory=dict)
-    # How many baselines have been refreshed since the last update.
-    refreshed: int = 0
-    log: list[dict[str, Any]] = field(default_factory=list)
-    validations: list[dict[str, Any]] = field(default_factory=list)
-    # The share of the limits that the last validation took.
-    validation_cost: float = 0.0
-    stopped_by: str | None = None
-
-    @property
-    def best(self) -> dict[str, Any] | None:
-        """The earliest of the best validations."""
-        return max(self.validations, key=lambda v: (v["successes"], v["reward"]), default=None)
+    source: list[int]
+    samples: list[Sample]
+    rewards: list[float]
+    baseline: float
 
 
-class Run:
-    def __init__(
-        self,
-        group: ProcessGroup,
-        reward: Reward,
-        training: list[Task],
-        held_out: list[Task],
-        checkpoint: Checkpoint,
-        progress: Progress,
-    ) -> None:
-        self.group, self.reward, self.checkpoint = group, reward, checkpoint
-        self.policy = group.replica.policy
-        self.training, self.held_out, self.progress = training, held_out, progress
-        self.settings, self.targets = reward.settings, reward.targets
-        self.state, self.best_weights = State(), self.policy.weights()
-        if checkpoint.path.exists():
-            self._resume()
-        group.copy_weights()
-        self._saved = time.monotonic()
-        self._started = self._saved - self.state.seconds
+def reinforce(
+    group: ProcessGroup,
+    reward: Reward,
+    tasks: Sequence[Task],
+    baselines: dict[str, float],
+    learning_rate: float,
+    seed: int,
+) -> dict[str, Any]:
+    """Make the better samples likelier. Updates `baselines`, and returns a row for the log."""
+    policy, settings = group.replica.policy, reward.settings
+    tasks = sorted(tasks, key=lambda task: len(task.prompt.source))
 
-    def finish(self, begin: Callable[[], None]) -> None:
-        """`begin` runs first, unless the run is resumed, and may query the victim."""
-        stages = (self._validate, self._search, self._warm_start, self._policy_gradient)
-        try:
-            if not self.checkpoint.path.exists():
-                begin()
-            for index, stage in enumerate(stages):
-                if self.state.stage == STAGES[index]:
-                    stage()
-                    self.state.stage, self.state.step = STAGES[index + 1], 0
-                    self.policy.optimizer.state.clear()
-                    self.save()
-        except LimitReached as limit:
-            self.state.stage, self.state.stopped_by = STAGES[-1], str(limit)
-            self.save()
-        finally:
-            self.progress.close()
+    drawn = group.share(partial(_draw, seed=seed), tasks)
 
-    def _search(self) -> None:
-        state, tasks = self.state, self.training[: self.settings.search_examples]
-        if not (tasks and self.settings.warm_epochs):
-            return
-        masked_lm = MaskedLM.load(MASKED_LM, "search_examples=0")
-        search = WarmStartSearch(self.training, self.reward, masked_lm, state.search_record)
-        affordable = int(_SEARCH_ENDS * (self.targets.cap or sys.maxsize) / MOST_QUERIES_A_TEXT)
-        size = max(1, min(_SEARCH_BATCH, affordable // 4))
-        steps = math.ceil(len(tasks) / size)
-        while state.step < steps and self._spent() < _SEARCH_ENDS:
-            batch = tasks[state.step * size :][:size]
-            random = np.random.default_rng(self._entropy())
-            state.pairs += search(self.targets.classified_correctly(batch), random)
-            self._record(steps, pairs=len(state.pairs))
+    scores = reward.by_task(tasks, [[sample.rewrite for sample in samples] for samples in drawn])
+    usual = statistics.fmean(baselines.values()) if baselines else 0.0
+    episodes = []
+    for task, samples, own in zip(tasks, drawn, scores, strict=True):
+        earned = [score.reward for score in own]
+        baseline = statistics.fmean(earned) if policy.by_edit else baselines.get(task.key, usual)
+        episodes.append(Episode(task.prompt.source, samples, earned, baseline))
 
-    def _warm_start(self) -> None:
-        state, settings, paraphraser = self.state, self.settings, self.policy.paraphraser
-        pairs = [
-            (prompt.source, target)
-            for sentence, rewrite in state.pairs
-            if (prompt := paraphraser.prompt(sentence))
-            and (target := paraphraser.target(prompt, rewrite))
-        ]
-        lengths = [len(target) for _, target in pairs]
-        plan = plan_batches(lengths, _WARM_BATCH, settings.warm_epochs, settings.seed)
+    notes = group.update(episodes, partial(reinforce_loss, settings=settings), learning_rate)
 
-        while state.step < len(plan) and self._shares()[0] < _WARM_START_ENDS:
-            rate = min((state.step + 1) / _WARMUP_STEPS, 1 - state.step / len(plan))
-            batch = [pairs[index] for index in plan[state.step]]
-            losses = self.group.update(batch, imitation_loss, settings.warm_learning_rate * rate)
-            self._record(len(plan), loss=statistics.fmean(losses))
-        state.pairs = []
-        if state.step:
-            self._validate()
+    paid, kl, entropy = zip(*(row for rows in notes for row in rows), strict=True)
+    if not (policy.by_edit or settings.refresh_baselines):
+        baselines.update(zip([task.key for task in tasks], paid, strict=True))
+    every = [score for own in scores for score in own]
+    return {
+        "samples": len(every),
+        "reward": statistics.fmean(score.reward for score in every),
+        "fooled": statistics.fmean(score.fooled for score in every),
+        "kl": statistics.fmean(kl),
+        "entropy": statistics.fmean(entropy),
+        "pass_rates": pass_rates(every, group.replica.gates.names),
+    }
 
-    def _policy_gradient(self) -> None:
-        state, settings = self.state, self.settings
-        per_epoch = math.ceil(len(self.training) / settings.batch_size)
-        steps = min(
-            per_epoch * settings.epochs, np.inf if settings.steps is None else settings.steps
+
+def _draw(replica: Replica, tasks: Sequence[Task], *, seed: int) -> list[list[Sample]]:
+    return replica.policy.draw([task.prompt for task in tasks], seed)
+
+
+def reinforce_loss(
+    policy: Policy, episodes: Sequence[Episode], *, settings: TrainSettings
+) -> tuple[torch.Tensor, list[list[float]]]:
+    """The mean over the texts; and for each text its mean reward as paid, KL and entropy."""
+    sources, samples, _, _ = zip(*episodes, strict=True)
+    with policy.as_reference():
+        references, _ = policy.log_probabilities(sources, samples)
+    currents, entropies = policy.log_probabilities(sources, samples)
+    losses, notes = [], []
+    for at, episode in enumerate(episodes):
+        current, reference = currents[at], references[at]
+        paid = current.new_tensor(episode.rewards)
+        if not policy.by_edit:
+            paid *= rarity(current) if settings.rarity_bonus else 1
+            lengths = current.new_tensor([len(sample.tokens) for sample in episode.samples])
+            current, reference = current / lengths, reference / lengths
+        loss, kl = policy_loss(
+            settings.estimator, current, reference, paid, episode.baseline, settings.kl_weight
         )
-        interval = settings.validate_every or per_epoch
-        while True:
-            # Room is left to validate the last weights, which could otherwise never be kept.
-            out_of_room = self._spent() + 1.5 * state.validation_cost + 0.02 >= 1
-            last = state.validations[-1]
-            is_new = state.step and (last["stage"], last["step"]) != (state.stage, state.step)
-            if is_new and (state.step % interval == 0 or state.step == steps or out_of_room):
-                self._validate()
-                if self._should_stop_early():
-                    state.stopped_by = "early stopping"
-                    return
-            if state.step == steps:
-                return
-            if out_of_room:
-                raise LimitReached(self._nearest_limit())
-            if settings.refresh_baselines and state.step % interval == 0:
-                self._refresh_baselines()
-            epoch, place = divmod(state.step, per_epoch)
-            order = np.random.default_rng([settings.seed, epoch]).permutation(len(self.training))
-            batch = [
-                self.training[i]
-                for i in order[place * settings.batch_size :][: settings.batch_size]
-            ]
-            tasks = self.targets.classified_correctly(batch)
-            self._record(int(steps), **(self._reinforce(tasks) if tasks else {}))
+        losses.append(loss)
+        notes.append(torch.stack([paid, kl, entropies[at]]).mean(dim=1))
+    return torch.stack(losses).mean(), torch.stack(notes).tolist()
 
-    def _reinforce(self, tasks: list[Task]) -> dict[str, Any]:
-        """One update: sample rewrites, reward them, and make the better ones likelier."""
-        policy, settings, baselines = self.policy, self.settings, self.state.baselines
-        tasks = sorted(tasks, key=lambda task: len(task.prompt.source))
-        draw = partial(draw_samples, settings=settings, entropy=self._entropy())
-        drawn = self.group.share(draw, [task.prompt for task in tasks])
-        scores = self.reward(
-            [
-                (task, policy.paraphraser.read(task.prompt, tokens))
-                for task, samples in zip(tasks, drawn, strict=True)
-                for tokens in samples
-            ]
-        )
-        rewards = np.reshape([score.reward for score in scores], (len(tasks), -1))
-        usual = statistics.fmean(baselines.values()) if baselines else 0.0
-        episodes = [
-            Episode(task.prompt.source, samples, earned, baselines.get(task.key, usual))
-            for task, samples, earned in zip(tasks, drawn, rewards.tolist(), strict=True)
-        ]
-        loss_of = partial(reinforce_loss, settings=settings)
-        notes = self.group.update(episodes, loss_of, settings.learning_rate)
-        paid, kl, entropy = np.concatenate(notes, axis=1)
-        if not settings.refresh_baselines:
-            baselines.update(zip([t.key for t in tasks], paid.mean(axis=1).tolist(), strict=True))
-        return {
-            "samples": len(scores),
-            "reward": float(rewards.mean()),
-            "fooled": statistics.fmean(score.fooled for score in scores),
-            "kl": float(kl.mean()),
-            "entropy": float(entropy.mean()),
-            "pass_rates": pass_rates(scores, self.group.replica.gates.names),
-        }
 
-    def _validate(self) -> None:
-        state, before = self.state, self._shares()
-        if not (tasks := self.targets.classified_correctly(self.held_out)):
-            raise InputError("Every validation text is misclassified, so none can be attacked.")
-        scores = [self.reward.best(task, rewrites)[1] for task, rewrites in self._candidates(tasks)]
-        row = {
-            "stage": state.stage,
-            "step": state.step,
-            "examples": len(tasks),
-            "successes": sum(score.fooled for score in scores),
-            "reward": statistics.fmean(score.reward for score in scores),
-        }
-        state.validations.append(row)
-        state.validation_cost = float(max(self._shares() - before))
-        if state.best is row:
-            self.best_weights = self.policy.weights()
-        self.progress.validated(row)
+def policy_loss(
+    estimator: str,
+    log_probabilities: torch.Tensor,
+    reference_log_probabilities: torch.Tensor,
+    rewards: torch.Tensor,
+    baseline: float,
+    kl_weight: float,
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Equations 4 to 6 for one text's samples, and each sample's KL."""
+    # The penalty is part of the reward, so no gradient flows through it.
+    kl = (log_probabilities - reference_log_probabilities).detach()
+    returns = rewards - kl_weight * kl
+    others = (returns.sum() - returns) / max(1, len(returns) - 1)
+    advantages = returns - (others if estimator == "rloo" else baseline)
+    advantages = advantages.clamp(min=0) if estimator == "clipped" else advantages
+    return -(advantages * log_probabilities).mean(), kl
 
-    def _refresh_baselines(self) -> None:
-        """§3.4: each text's mean reward over its distinct candidates."""
-        state = self.state
-        tasks = self.targets.classified_correctly(self.training)[state.refreshed :]
-        for task, rewrites in self._candidates(tasks):
-            scores = self.reward([(task, rewrite) for rewrite in rewrites])
-            state.baselines[task.key] = sum(score.reward for score in scores) / max(1, len(scores))
-            state.refreshed += 1
-            self._save_if_due()
 
-    def _candidates(self, tasks: list[Task]) -> Iterator[tuple[Task, list[str]]]:
-        decode = partial(decode_candidates, settings=self.settings)
-        size = self.group.size * (
-            1 if self.policy.model.device.type == "cpu" else _DECODED_ON_A_GPU
-        )
-        for start in range(0, len(tasks), size):
-            if self._shares()[0] >= 1:
-                raise LimitReached(self._nearest_limit())
-            some = tasks[start : start + size]
-            yield from zip(some, self.group.share(decode, [t.sentence for t in some]), strict=True)
+def rarity(sequence_log_probabilities: torch.Tensor) -> torch.Tensor:
+    """A factor on the reward: 0 for a certain rewrite, 1 for one in 48, and at most 1.5.
 
-    def _should_stop_early(self) -> bool:
-        counts = [v["successes"] for v in self.state.validations if v["stage"] == self.state.stage]
-        patience = self.settings.early_stop_after or np.inf
-        return len(counts) > patience and counts[-1] <= statistics.median(counts)
+    An attack needs one good candidate of many, but plain policy gradient makes them all alike.
+    """
+    return (-sequence_log_probabilities.detach() / math.log(48)).clamp(max=1.5)
 
-    def _shares(self) -> np.ndarray:
-        """The shares of the time and of the victim queries that are gone."""
-        seconds = time.monotonic() - self._started
-        limits = 60 * (self.settings.minutes or np.inf), self.targets.cap or np.inf
-        return np.array([seconds, self.targets.queries]) / limits
 
-    def _spent(self) -> float:
-        return float(self._shares().max())
-
-    def _nearest_limit(self) -> str:
-        if self._shares().argmax():
-            return f"the cap of {self.targets.cap:,} victim queries"
-        return f"the time limit of {self.settings.minutes:g} minutes"
-
-    def _entropy(self) -> list[int]:
-        """Seeds this step alone, so that a resumed run draws as an unbroken one."""
-        return [self.settings.seed, STAGES.index(self.state.stage), self.state.step]
-
-    def _record(self, steps: int, **measured: Any) -> None:
-        state = self.state
-        state.step, state.refreshed = state.step + 1, 0
-        row = {"stage": state.stage, "step": state.step, **measured}
-        state.log.append(row | {"victim_queries": self.targets.queries})
-        self.progress.stepped(row, steps)
-        self._save_if_due()
-
-    def _save_if_due(self) -> None:
-        if time.monotonic() - self._saved >= CHECKPOINT_SECONDS:
-            self.save()
-
-    def save(self) -> None:
-        policy, targets, state = self.policy, self.targets, self.state
-        state.seconds = time.monotonic() - self._started
-        saved = {
-            "run": asdict(state),
-            "classes": targets.reader.classes,
-            "clean": targets.clean,
-            "answers": targets.reader.kind,
-            "constraints": self.settings.gates.constraints,
-            "surrogate_queries": targets.surrogate_queries,
-            "micro_batch": policy.micro_batch,
-        }
-        self.checkpoint.save(
-            policy.model, policy.optimizer, state.step, state=saved, best=self.best_weights
-        )
-        self.progress.write(state.log, state.validations)
-        self.progress.draw(state.log, state.validations)
-        self._saved = time.monotonic()
-
-    def _resume(self) -> None:
-        policy, targets = self.policy, self.targets
-        self.checkpoint.restore(policy.model, policy.optimizer)
-        saved, self.best_weights = read_state(self.checkpoint.path), self.checkpoint.best()
-        self.state = State(**saved["run"])
-        policy.micro_batch = min(policy.micro_batch, saved["micro_batch"])
-        targets.clean, targets.surrogate_queries = saved["clean"], saved["surrogate_queries"]
-        kind: Any = saved.get("answers") or ("logits" if saved.get("logits") else None)
-        targets.reader.kind = targets.reader.kind or kind
+def imitation_loss(
+    policy: Policy, pairs: Sequence[tuple[list[int], list[int]]]
+) -> tuple[torch.Tensor, float]:
+    """Each pair weighs the same, or its weight would depend on the others in its micro-batch."""
+    sources, targets = zip(*pairs, strict=True)
+    likelihoods, _ = policy.log_probabilities(sources, [[Sample(target)] for target in targets])
+    loss = -torch.cat([own / len(t) for own, t in zip(likelihoods, targets, strict=True)]).mean()
+    return loss, loss.item()

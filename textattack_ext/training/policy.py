@@ -1,19 +1,22 @@
 """A paraphraser that learns: its log-probabilities, its frozen reference, and its updates."""
 
-import copy
 import logging
 import os
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
 import torch
 import transformers
 
+from textattack_ext.config import BRANCHING
 from textattack_ext.errors import InputError
-from textattack_ext.models.decoding.state import padded
-from textattack_ext.models.paraphraser import Paraphraser, policy_location
+from textattack_ext.models.decoding.branching import branches
+from textattack_ext.models.decoding.decoders import sample
+from textattack_ext.models.decoding.forcing import teacher_forced
+from textattack_ext.models.paraphraser import Paraphraser, Prompt, policy_location, usual_decoder
 from textattack_ext.models.runtime import loading
 from textattack_ext.models.runtime.devices import best_device, is_out_of_memory
 from textattack_ext.models.runtime.packed_linear import pack_linear_layers
@@ -24,44 +27,92 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+class Sample(NamedTuple):
+    tokens: list[int]
+    # The tokens before this one only copy the source, and earn no credit or blame.
+    start: int = 0
+    # None for a mere copy, or if a piece of the sentence was lost.
+    rewrite: str | None = None
+
+
 class Policy:
     def __init__(self, settings: TrainSettings) -> None:
         torch.manual_seed(settings.seed)
         # Dropout stays off, so that a sample is scored by the very policy that drew it.
         self.paraphraser = _load(settings).to(best_device()).eval()
         self.paraphraser.precision = settings.precision
-        self.model = self.paraphraser.model
-        self._frozen = None if settings.adapter else copy.deepcopy(self.model).requires_grad_(False)
+        self.model, self.settings = self.paraphraser.model, settings
+        self.decoder = settings.decoder or usual_decoder(self.paraphraser.manifest)
+        self.paraphraser.prepare(self.decoder, settings.candidates)
+        self.by_edit = self.decoder == BRANCHING
         self.parameters = {n: p for n, p in self.model.named_parameters() if p.requires_grad}
+        self._reference = [p.detach().clone() for p in self.parameters.values()]
         self.optimizer = torch.optim.AdamW(self.parameters.values(), fused=True)
         self.micro_batch = settings.micro_batch
-        self._max_gradient_norm = settings.max_gradient_norm
+
+    def draw(self, prompts: Sequence[Prompt], seed: int) -> list[list[Sample]]:
+        """For each prompt, distinct single edits or else whole rewrites."""
+        work = partial(self._edits if self.by_edit else self._rewrites, seed=seed)
+        with self.paraphraser.autocast():
+            return [samples for piece in self.in_pieces(prompts, work) for samples in piece]
+
+    def _edits(self, prompts: Sequence[Prompt], seed: int) -> list[list[Sample]]:
+        copies, read = list(map(self.paraphraser.copy, prompts)), self.paraphraser.read
+        found = branches(self.model, [p.source for p in prompts], copies, self.settings.edits, seed)
+        return [
+            [Sample(c.tokens[: b.fork] + b.tokens, b.fork, read(prompt, b.whole(c))) for b in own]
+            or [Sample(c.tokens)]
+            for prompt, c, own in zip(prompts, copies, found, strict=True)
+        ]
+
+    def _rewrites(self, prompts: Sequence[Prompt], seed: int) -> list[list[Sample]]:
+        settings, sources = self.settings, [prompt.source for prompt in prompts]
+        limits = [settings.max_tokens or prompt.max_tokens for prompt in prompts]
+        drawn = sample(self.model, sources, settings.samples, limits, seed, settings.temperature)
+        return [
+            [Sample(tokens, 0, self.paraphraser.read(prompt, tokens)) for tokens in own]
+            for prompt, own in zip(prompts, drawn, strict=True)
+        ]
 
     def log_probabilities(
-        self, sources: Sequence[list[int]], targets: Sequence[Sequence[list[int]]]
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        """For each source's targets, the log-probability and the entropy, both per token."""
-        distributions, tokens, mask = self._distributions(self.model, sources, targets)
+        self, sources: Sequence[list[int]], samples: Sequence[Sequence[Sample]]
+    ) -> tuple[Sequence[torch.Tensor], Sequence[torch.Tensor]]:
+        """For each source: its samples' log-probabilities, and their entropies per token."""
+        targets = [[sample.tokens for sample in own] for own in samples]
+        with self.paraphraser.autocast():
+            logits, rows = teacher_forced(self.model, sources, targets)
+        distributions = logits.log_softmax(dim=1)
+        flat = [sample for own in samples for sample in own]
+        counted = [
+            (owner, row, token)
+            for owner, (sample, own) in enumerate(zip(flat, rows, strict=True))
+            for row, token in list(zip(own, sample.tokens, strict=True))[sample.start :]
+        ]
+        owners, places, tokens = torch.tensor(counted, device=logits.device).T
         with torch.no_grad():
-            entropy = -(distributions.exp() * distributions).sum(dim=1)
-        chosen = distributions.gather(1, tokens[:, None])[:, 0]
-        return _per_token(chosen, mask, len(sources)), _per_token(entropy, mask, len(sources))
+            spread = -torch.linalg.vecdot(distributions.exp(), distributions)
+        totals, entropies = (
+            logits.new_zeros(len(flat)).index_add(0, owners, values)
+            for values in (distributions[places, tokens], spread[places])
+        )
+        entropies /= logits.new_tensor([len(sample.tokens) - sample.start for sample in flat])
+        sizes = list(map(len, samples))
+        return totals.split(sizes), entropies.split(sizes)
 
-    @torch.no_grad()
-    def reference_log_probabilities(
-        self, sources: Sequence[list[int]], targets: Sequence[Sequence[list[int]]]
-    ) -> torch.Tensor:
-        model = self.model if self._frozen is None else self._frozen
-        with model.disable_adapter() if self._frozen is None else nullcontext():
-            distributions, tokens, mask = self._distributions(model, sources, targets)
-        return _per_token(distributions.gather(1, tokens[:, None])[:, 0], mask, len(sources))
+    @contextmanager
+    def as_reference(self) -> Iterator[None]:
+        """Within this block the policy is the one that the run started from."""
+        learned = [parameter.data for parameter in self.parameters.values()]
+        try:
+            self._use(self._reference)
+            with torch.no_grad():
+                yield
+        finally:
+            self._use(learned)
 
-    def supervised_loss(self, pairs: Sequence[tuple[list[int], list[int]]]) -> torch.Tensor:
-        sources, targets = [pair[0] for pair in pairs], [[pair[1]] for pair in pairs]
-        distributions, tokens, mask = self._distributions(self.model, sources, targets)
-        # Each pair weighs the same, or its weight would depend on the others in its micro-batch.
-        losses = torch.nn.functional.nll_loss(distributions, tokens, reduction="none")
-        return _per_token(losses, mask, len(pairs)).mean()
+    def _use(self, values: Sequence[torch.Tensor]) -> None:
+        for parameter, value in zip(self.parameters.values(), values, strict=True):
+            parameter.data = value
 
     def accumulate(
         self,
@@ -82,8 +133,8 @@ class Policy:
         return self.in_pieces(range(len(items)), backward)
 
     def step(self, learning_rate: float) -> None:
-        if self._max_gradient_norm:
-            torch.nn.utils.clip_grad_norm_(self.parameters.values(), self._max_gradient_norm)
+        if limit := self.settings.max_gradient_norm:
+            torch.nn.utils.clip_grad_norm_(self.parameters.values(), limit)
         self.optimizer.param_groups[0]["lr"] = learning_rate
         self.optimizer.step()
 
@@ -113,36 +164,10 @@ class Policy:
         for name, value in weights.items():
             self.parameters[name].data.copy_(value)
         self.model.save_pretrained(out)
-        if self._frozen is None:
+        if self.settings.adapter:
             (out / "README.md").unlink(missing_ok=True)  # PEFT's blank model card
         else:
             self.paraphraser.tokenizer.save_pretrained(out)
-
-    def _distributions(
-        self, model: Any, sources: Sequence[list[int]], targets: Sequence[Sequence[list[int]]]
-    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        """The log-distribution at each real target token, those tokens, and where they stand."""
-        source_ids, source_mask = padded(sources, model.device)
-        tokens, mask = padded([target for row in targets for target in row], model.device)
-        start = torch.full_like(tokens[:, :1], model.config.decoder_start_token_id)
-        # Padding is kept from the vocabulary projection, which is the largest layer.
-        hook = model.get_output_embeddings().register_forward_pre_hook(
-            lambda _, arguments: (arguments[0][mask],)
-        )
-        with hook, self.paraphraser.autocast():
-            encoded = model.get_encoder()(input_ids=source_ids, attention_mask=source_mask)[0]
-            logits = model(
-                encoder_outputs=(encoded.repeat_interleave(len(targets[0]), dim=0),),
-                attention_mask=source_mask.repeat_interleave(len(targets[0]), dim=0),
-                decoder_input_ids=torch.cat([start, tokens[:, :-1]], dim=1),
-                use_cache=False,
-            ).logits
-        return logits.float().log_softmax(dim=-1), tokens[mask], mask
-
-
-def _per_token(values: torch.Tensor, mask: torch.Tensor, texts: int) -> torch.Tensor:
-    table = values.new_zeros(mask.shape).masked_scatter(mask, values)
-    return (table.sum(dim=1) / mask.sum(dim=1)).view(texts, -1)
 
 
 def _load(settings: TrainSettings) -> Paraphraser:

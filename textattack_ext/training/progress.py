@@ -26,14 +26,13 @@ class Progress:
             self._bar = tqdm(
                 desc=self._stage, total=steps, initial=row["step"] - 1, disable=not self._shown
             )
-        names = ("pairs", "loss", "reward", "kl", "entropy")
+        names = ("loss", "reward", "kl", "entropy")
         self._bar.set_postfix({name: row[name] for name in names if name in row}, refresh=False)
         self._bar.update()
 
     def validated(self, row: Row) -> None:
         if self._shown:
-            fooled = f"{row['successes']} of {row['examples']} fooled"
-            tqdm.write(f"Validation {when(row)}: {fooled}.", file=sys.stderr)
+            tqdm.write(f"Validation {when(row)}: {summary(row)}.", file=sys.stderr)
 
     def close(self) -> None:
         if self._bar is not None:
@@ -47,6 +46,10 @@ class Progress:
     def draw(self, log: list[Row], validations: list[Row]) -> None:
         with replacing(self._folder / "progress.png") as temporary:
             _plot(log, validations).savefig(temporary, format="png", dpi=90)
+
+
+def summary(validation: Row) -> str:
+    return "{successes} of {examples} fooled, reward {reward:.2f}".format_map(validation)
 
 
 def when(validation: Row) -> str:
@@ -78,7 +81,7 @@ def _plot(log: list[Row], validations: list[Row]) -> Any:
     passing.set(title="Pass rate by check", xlabel="step", ylim=(0, 1.02))
     if checks:
         passing.legend(fontsize="small", ncols=2)
-    titles = ("Reward", "KL per token", "Entropy per token")
+    titles = ("Reward", "KL divergence", "Entropy per token")
     for axes, column, title in zip(others, columns, titles, strict=False):
         axes.plot(table[column])
         axes.set(title=title, xlabel="step")

@@ -1,20 +1,25 @@
 """Equation 7: damage to the victim, paid only for a rewrite that keeps the constraints."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
+from textattack_ext.data import Text
 from textattack_ext.training.distributed import ProcessGroup
 from textattack_ext.training.settings import TrainSettings
 from textattack_ext.training.targets import TargetModels
 from textattack_ext.training.tasks import Task
-from textattack_ext.validity import Gates, guard
+from textattack_ext.validity import Verdict, guard
 from textattack_ext.victims.answers import log_odds
 
 # Before the gates. "new" refuses a copy, or a text that lost a piece.
 _FIRST_CHECKS = ("new", "guard")
-_GATED_AT_A_TIME = 2
+# The gates after the meaning gate take as long as the victim, and refuse few of the rewrites that
+# reach them. They see those that fool the victim, or whose damage earns this share of the most.
+_FULLY_GATED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -33,68 +38,55 @@ def margin(probabilities: np.ndarray, label: int) -> float:
 def reward_for(before: np.ndarray, after: np.ndarray, label: int, settings: TrainSettings) -> float:
     """The reward of a valid rewrite that moved the probabilities from `before` to `after`."""
     if settings.damage == "probability":
-        damage = before[label] - after[label]
-    else:
-        damage = 1 - margin(after, label) / max(margin(before, label), 1e-6)
-    return float(np.clip(settings.multiplier * damage, 0, settings.max_reward))
+        return float(np.clip(settings.multiplier * (before - after)[label], 0, settings.max_reward))
+    gone = 1 - margin(after, label) / max(margin(before, label), 1e-6)
+    # Most edits take a few hundredths of the margin, and the rare flip must not drown them out.
+    return min(settings.multiplier * math.sqrt(max(gone, 0)), settings.max_reward)
 
 
 class Reward:
-    def __init__(
-        self, settings: TrainSettings, gates: Gates | ProcessGroup, targets: TargetModels
-    ) -> None:
-        self.settings, self.gates, self.targets = settings, gates, targets
+    def __init__(self, settings: TrainSettings, group: ProcessGroup, targets: TargetModels) -> None:
+        self.settings, self.group, self.targets = settings, group, targets
 
-    def __call__(self, rewrites: Sequence[tuple[Task, str | None]]) -> list[Score]:
-        """Only valid rewrites reach the victim."""
-        refusals = [self._cheap_refusal(task, rewrite) for task, rewrite in rewrites]
-        kept = {
-            index: (task, rewrite)
-            for index, (task, rewrite) in enumerate(rewrites)
-            if rewrite and not refusals[index]
+    def by_task(
+        self, tasks: Sequence[Task], rewrites: Sequence[Sequence[str | None]]
+    ) -> list[list[Score]]:
+        pairs = [(task, text) for task, own in zip(tasks, rewrites, strict=True) for text in own]
+        scores = iter(self._scores([(t, t.rewritten(r) if r else None) for t, r in pairs]))
+        return [list(islice(scores, len(own))) for own in rewrites]
+
+    def _scores(self, candidates: Sequence[tuple[Task, Text | None]]) -> list[Score]:
+        """The gates up to the meaning gate, then the victim, and the others for what earns much."""
+        scores = [Score(refused_by=self._cheap_refusal(*candidate)) for candidate in candidates]
+        left = {
+            i: (t, new) for i, (t, new) in enumerate(candidates) if new and scores[i] == Score()
         }
-        verdicts = self.gates.check_pairs([(t.original, t.rewritten(r)) for t, r in kept.values()])
-        for index, verdict in zip(kept, verdicts, strict=True):
-            refusals[index] = verdict.failed_gate
-        valid = {index: pair for index, pair in kept.items() if not refusals[index]}
-        scores = dict(zip(valid, self._score(list(valid.values())), strict=True))
-        return [scores.get(i, Score(refused_by=refusal)) for i, refusal in enumerate(refusals)]
+        trust = {}
 
-    def best(self, task: Task, rewrites: Sequence[str]) -> tuple[str | None, Score]:
-        """The most damaging valid rewrite. The victim goes first: it costs less than the gates."""
-        allowed = [rewrite for rewrite in rewrites if not self._cheap_refusal(task, rewrite)]
-        scores = self._score([(task, rewrite) for rewrite in allowed])
-        ranked = sorted(
-            (
-                pair
-                for pair in zip(allowed, scores, strict=True)
-                if pair[1].reward or pair[1].fooled
-            ),
-            key=lambda pair: (not pair[1].fooled, -pair[1].reward),
-        )
-        for start in range(0, len(ranked), _GATED_AT_A_TIME):
-            some = ranked[start : start + _GATED_AT_A_TIME]
-            verdicts = self.gates.check_pairs([(task.original, task.rewritten(r)) for r, _ in some])
-            for pair, verdict in zip(some, verdicts, strict=True):
-                if verdict.passed:
-                    return pair
-        return None, Score()
+        def gate(check: Callable[[Sequence[tuple[Text, Text]]], list[Verdict]]) -> None:
+            verdicts = check([(task.original, text) for task, text in left.values()])
+            for index, verdict in zip(list(left), verdicts, strict=True):
+                trust[index] = verdict.scores.get("meaning", 1.0)
+                if not verdict.passed:
+                    scores[index] = Score(refused_by=verdict.failed_gate)
+                    del left[index]
 
-    def _cheap_refusal(self, task: Task, rewrite: str | None) -> str | None:
-        if not rewrite:
+        gate(self.group.screen_pairs)
+        for index, after in zip(list(left), self.targets(list(left.values())), strict=True):
+            task, settings = left[index][0], self.settings
+            before, fooled = np.array(self.targets.clean[task.key]), after.argmax() != task.label
+            earned = reward_for(before, after, task.label, settings)
+            # Paying by trust keeps the policy away from what only just gets past the gate.
+            scores[index] = Score(trust[index] * (earned + settings.valid_reward), bool(fooled))
+            if not fooled and earned < _FULLY_GATED * settings.max_reward:
+                del left[index]
+        gate(self.group.check_pairs)
+        return scores
+
+    def _cheap_refusal(self, task: Task, text: Text | None) -> str | None:
+        if text is None:
             return "new"
-        faulty = self.settings.guard and guard.objection(task.original, task.rewritten(rewrite))
-        return "guard" if faulty else None
-
-    def _score(self, rewrites: Sequence[tuple[Task, str]]) -> list[Score]:
-        answers = self.targets([(task, task.rewritten(rewrite)) for task, rewrite in rewrites])
-        return [
-            Score(
-                reward_for(np.array(self.targets.clean[t.key]), after, t.label, self.settings),
-                fooled=int(after.argmax()) != t.label,
-            )
-            for (t, _), after in zip(rewrites, answers, strict=True)
-        ]
+        return "guard" if self.settings.guard and guard.objection(task.original, text) else None
 
 
 def pass_rates(scores: Sequence[Score], gate_names: Sequence[str]) -> dict[str, float | None]:

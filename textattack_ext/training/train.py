@@ -1,7 +1,6 @@
 """Fine-tune a paraphrase policy: `train(victim, data, out)`."""
 
 import hashlib
-import logging
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -10,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from textattack_ext.config import BUNDLED_POLICY
+from textattack_ext.config import BRANCHING, BUNDLED_POLICY
 from textattack_ext.data import Table
 from textattack_ext.data.labels import checked_classes, infer_classes
 from textattack_ext.data.reading import ReadOptions
@@ -19,13 +18,13 @@ from textattack_ext.models.paraphraser import policy_location
 from textattack_ext.models.runtime import loading
 from textattack_ext.models.runtime.devices import using_device
 from textattack_ext.results.folder import claimed, write_json
-from textattack_ext.training import inputs
-from textattack_ext.training.checkpoint import FILE, SCRATCH, Checkpoint, read_state
+from textattack_ext.training import inputs, migrations
+from textattack_ext.training.checkpoint import FILE, SCRATCH, TRAIN_FORMAT, Checkpoint, read_state
 from textattack_ext.training.distributed import ProcessGroup, Replica
-from textattack_ext.training.loop import Run
 from textattack_ext.training.policy import Policy
-from textattack_ext.training.progress import Progress, when
+from textattack_ext.training.progress import Progress, summary, when
 from textattack_ext.training.reward import Reward
+from textattack_ext.training.run import Run
 from textattack_ext.training.settings import TrainSettings
 from textattack_ext.training.targets import LimitReached, TargetModels
 from textattack_ext.training.tasks import make_tasks
@@ -35,19 +34,12 @@ from textattack_ext.victims.digests import fingerprint
 from textattack_ext.victims.loading import Model, load_as_victim
 from textattack_ext.victims.surrogates import SurrogateSource
 
-logger = logging.getLogger(__name__)
-
 _TALLY = "queries.json"
-_PAPER_GATE_FIELDS = (
-    *("similarity_model", "contradiction_model", "acceptability_model", "contradiction_class"),
-    *("acceptable_class", "max_length_difference", "min_similarity", "min_acceptability"),
-    *("max_contradiction", "relative_acceptability"),
-)
 
 
 @dataclass(frozen=True)
 class TrainResult:
-    # Each has a `stage`, a `step`, `examples`, `successes` and the mean best `reward`.
+    # Each has a `stage`, a `step`, `examples`, `successes` and the mean `reward` of the best few.
     validations: list[dict[str, Any]]
     # That of the saved policy; None if a limit came before the first one ended.
     best: dict[str, Any] | None
@@ -63,9 +55,8 @@ class TrainResult:
         lines = [f"Stopped by {self.stopped_by}."] if self.stopped_by else []
         if self.best and self.improved:
             lines.append(
-                f"Kept the policy from {when(self.best)}. It fooled {self.best['successes']} of "
-                f"{self.best['examples']} validation texts, and the starting policy "
-                f"{self.validations[0]['successes']}."
+                f"Kept the policy from {when(self.best)}: {summary(self.best)}. "
+                f"The starting policy had {summary(self.validations[0])}."
             )
         else:
             lines.append("Nothing beat the starting policy, so it is saved unchanged.")
@@ -110,11 +101,11 @@ def train(
     held_table = None if validation is None else reading.table(validation)
     inputs.require_same_columns(table, held_table or table)
     given_pairs = [pair for source in pairs for pair in inputs.read_pairs(source, encoding)]
-    saved = read_state(out / FILE) if (out / FILE).exists() else None
-    # Checkpoints from before the meaning gate name no constraints.
-    if saved and saved.get("constraints", "paper") == "paper" != settings.gates.constraints:
-        logger.warning("%s was begun under --constraints paper, and goes on under them.", out)
-        settings = replace(settings, gates=replace(settings.gates, constraints="paper"))
+    version, saved = read_state(out / FILE) if (out / FILE).exists() else (TRAIN_FORMAT, None)
+    if saved and version < TRAIN_FORMAT:
+        saved = migrations.state_of_format_1(saved)
+    if saved and saved["is_from_format_1"]:
+        settings = migrations.settings_of_format_1(settings)
 
     with using_device(device), ExitStack() as stack:
         group = ProcessGroup()
@@ -123,7 +114,8 @@ def train(
             share_result = stack.enter_context(group.leading())
             stack.enter_context(claimed(out, FILE, {SCRATCH, _TALLY, f".{_TALLY}.tmp"}))
         policy = Policy(settings)
-        group.replica = Replica(policy, gates or Gates.load(settings.gates))
+        gates = gates or Gates.load(settings.gates)
+        group.replica = Replica(policy, gates, gates.up_to_meaning())
         if group.rank > 0:
             return group.follow()
         model = None if victim is None else load_as_victim(victim, classes)
@@ -160,9 +152,12 @@ def train(
 
         models = [victim, policy_location(settings.policy), *(s.name for s in targets.surrogates)]
         given = list(map(fingerprint, models)), classes, examples, given_pairs
-        checkpoint = Checkpoint(out / FILE, _identity(settings, len(held_out), given))
+        checkpoint = Checkpoint(out / FILE, _identity(settings, len(held_out), given), TRAIN_FORMAT)
+        if saved and version < TRAIN_FORMAT and not migrations.is_same_run(saved, held_out):
+            raise checkpoint.of_another_run()
         reward = Reward(settings, group, targets)
-        run = Run(group, reward, training, held_out, checkpoint, Progress(out, shown=progress))
+        shown = Progress(out, shown=progress)
+        run = Run(group, reward, training, held_out, checkpoint, shown, saved)
 
         def begin() -> None:
             run.state.pairs = given_pairs
@@ -179,12 +174,7 @@ def train(
 
 def _identity(settings: TrainSettings, validated: int, given: tuple[Any, ...]) -> str:
     """A digest of what shapes the run. It may resume with another micro-batch or time limit."""
-    text = ascii(((replace(settings, micro_batch=1, minutes=None), validated), *given))
-    if (gates := settings.gates).constraints == "paper":
-        # Only these fields then matter, and stored checkpoints digest them in just this form.
-        values = asdict(gates) | {"min_similarity": gates.similarity_floor}
-        fields = ", ".join(f"{name}={values[name]!a}" for name in _PAPER_GATE_FIELDS)
-        text = text.replace(ascii(gates), f"GateSettings({fields})", 1)
+    text = ascii((replace(settings, micro_batch=1, minutes=None), validated, *given))
     return hashlib.sha256(text.encode()).hexdigest()
 
 
@@ -215,8 +205,8 @@ def _save(run: Run, victim: str | None, out: Path) -> TrainResult:
     earlier = {} if run.settings.policy == BUNDLED_POLICY else paraphraser.manifest
     result = TrainResult(
         validations=state.validations,
-        best=state.best,
-        improved=state.best is not None and state.best["stage"] != "start",
+        best=run.best,
+        improved=run.best is not None and run.best["stage"] != "start",
         victim_queries=targets.queries + earlier.get("victim_queries", 0),
         surrogate_queries=targets.surrogate_queries + earlier.get("surrogate_queries", 0),
         seconds=state.seconds,
@@ -226,6 +216,7 @@ def _save(run: Run, victim: str | None, out: Path) -> TrainResult:
     manifest = {
         "format_version": loading.MANIFEST_VERSION,
         "prefix": paraphraser.prefix,
+        "decoder": BRANCHING if run.policy.by_edit else "beam",
         "victim": victim,
         "surrogates": [surrogate.name for surrogate in targets.surrogates],
         "settings": asdict(run.settings),

@@ -56,6 +56,12 @@ class Gates(torch.nn.Module):
         forget_shared_encoders()
         gc.collect()  # an attack and its search refer to each other
 
+    def up_to_meaning(self) -> "Gates":
+        """The cheap ones, which refuse the most. Without a meaning gate, all of them."""
+        if self.meaning is None:
+            return self
+        return Gates(self.settings, self.members[: self.members.index(self.meaning) + 1])
+
     def with_own_cache(self) -> "Gates":
         """The same models, for another example in flight."""
         return Gates(self.settings, self.members)
@@ -63,6 +69,10 @@ class Gates(torch.nn.Module):
     @property
     def names(self) -> list[str]:
         return [gate.name for gate in self.members]
+
+    @property
+    def meaning(self) -> Gate | None:
+        return next((gate for gate in self.members if gate.name == MeaningGate.name), None)
 
     @property
     def model_names(self) -> list[str]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from textattack_ext.lexicon import thesaurus
 from textattack_ext.models.edit_network import GRADES
 from textattack_ext.text.edits import Edit
+from textattack_ext.text.edits import applied as apply_edits
 from textattack_ext.text.words import WORD
 from textattack_ext.validity.meaning.edits import changes
 
@@ -37,13 +38,13 @@ def is_held_out(sentence: str) -> bool:
     return zlib.crc32(key(sentence).encode()) % 100 < _HELD_OUT_PERCENT
 
 
-def read(name: str) -> list[dict]:
+def read(name: str | Path) -> list[dict]:
     return [json.loads(line) for line in (DATA / name).read_text(encoding="utf-8").splitlines()]
 
 
-def lattice_edits() -> dict[str, list[Graded]]:
+def lattice_edits(name: str | Path = "lattices.jsonl") -> dict[str, list[Graded]]:
     found = defaultdict(list)
-    for row in read("lattices.jsonl"):
+    for row in read(name):
         removed = 0
         for span in re.finditer(r"\{([^{}]*)\}", row["lattice"]):
             old, *others = span[1].split("|")
@@ -55,14 +56,12 @@ def lattice_edits() -> dict[str, list[Graded]]:
     return found
 
 
-def graded_edits(name: str) -> dict[str, list[Graded]]:
+def graded_edits(name: str | Path) -> dict[str, list[Graded]]:
     return {row["sentence"]: [Graded(*edit) for edit in row["edits"]] for row in read(name)}
 
 
 def applied(sentence: str, edits: list[Graded]) -> str:
-    for edit in sorted(edits, reverse=True):
-        sentence = sentence[: edit.start] + edit.new + sentence[edit.end :]
-    return sentence
+    return apply_edits(sentence, (Edit(*edit[:3]) for edit in edits))
 
 
 def worst_grade(edits: list[Graded]) -> str:

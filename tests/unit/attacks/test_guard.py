@@ -1,11 +1,10 @@
 """The degenerate rewrites of the first paper's Table 5 earn nothing and are never returned."""
 
-import numpy as np
 import pytest
 
 from textattack_ext.lexicon import phrases
+from textattack_ext.training.distributed import ProcessGroup, Replica
 from textattack_ext.training.reward import Reward
-from textattack_ext.training.search import WarmStartSearch
 from textattack_ext.training.settings import TrainSettings
 from textattack_ext.training.targets import TargetModels
 from textattack_ext.training.tasks import Task
@@ -50,24 +49,24 @@ def fooled_by_any_change(texts):
     return [[0.1, 0.9] if text == TEXT else [0.9, 0.1] for text in texts]
 
 
-def task_and_reward(gates, tmp_path, victim=fooled_by_any_change, **settings):
+def rewards(gates, tmp_path, rewrites):
     task = Task("training", 0, TEXT, 1, 0, (0, len(TEXT)), prompt=None, model=0)
-    targets = TargetModels(LoadedModel(victim), None, tmp_path / "queries.json")
+    targets = TargetModels(LoadedModel(fooled_by_any_change), None, tmp_path / "queries.json")
     targets.classified_correctly([task])
-    return task, Reward(TrainSettings(**settings), gates, targets)
+    group = ProcessGroup()
+    group.replica = Replica(None, gates, gates.up_to_meaning())
+    reward = Reward(TrainSettings(guard=True, valid_reward=0), group, targets)
+    return [score.reward for score in reward.by_task([task], [rewrites])[0]]
 
 
 @pytest.mark.parametrize(("fault", "rewrite"), DEGENERATE)
 def test_each_fault_is_named_and_earns_nothing(gates, tmp_path, fault, rewrite):
-    task, reward = task_and_reward(gates, tmp_path)
     assert objection(TEXT, rewrite) == fault
-    assert reward([(task, rewrite)])[0].reward == 0
-    assert reward.best(task, [rewrite])[0] is None
+    assert rewards(gates, tmp_path, [rewrite]) == [0]
 
 
 def test_sound_rewrites_earn_the_full_reward(gates, tmp_path):
-    task, reward = task_and_reward(gates, tmp_path)
-    assert [score.reward for score in reward([(task, text) for text in SOUND])] == [10] * len(SOUND)
+    assert rewards(gates, tmp_path, SOUND) == [10] * len(SOUND)
 
 
 def test_a_clause_may_move_and_a_contraction_be_spelled_out():
@@ -77,7 +76,8 @@ def test_a_clause_may_move_and_a_contraction_be_spelled_out():
     assert objection("They won't like it.", "They will not like it.") is None
 
 
-def test_a_guarded_search_returns_none_of_them(build):
+@pytest.mark.parametrize("feedback", [True, False])
+def test_a_guarded_search_returns_none_of_them(build, feedback):
     def policy(*_, **__):
         return [*(text for _, text in DEGENERATE), SOUND[0]]
 
@@ -89,13 +89,15 @@ def test_a_guarded_search_returns_none_of_them(build):
             policy=policy,
             keep_all=True,
             guard=guard,
+            feedback=feedback,
         )
         .attack(TEXT, 1)
         .details["successes"]
         for guard in (True, False)
     )
-    assert guarded == [SOUND[0]]
-    assert len(plain) > 5
+    assert guarded
+    assert not any(objection(TEXT, text) for text in guarded)
+    assert sum(bool(objection(TEXT, text)) for text in plain) > 5
 
 
 @pytest.mark.parametrize(
@@ -138,15 +140,3 @@ def test_a_phrase_follows_the_sentences_case_and_spacing(sentence, opened, close
         start, end, text = place(sentence, "I guess")
         assert sentence[:start] + text + sentence[end:] == expected
         assert objection(sentence, expected) is None
-
-
-def test_the_warm_start_search_learns_which_phrase_moves_the_victim(gates, masked_lm, tmp_path):
-    def victim(texts):
-        return [[0.9, 0.1] if "joke" in text else [0.1, 0.9] for text in texts]
-
-    task, reward = task_and_reward(gates, tmp_path, victim)
-    search = WarmStartSearch([task], reward, masked_lm, {})
-    found = [search([task], np.random.default_rng(step)) for step in range(50)]
-    # Drawn blindly, the phrase would come up in one search of twenty.
-    assert sum(map(bool, found[-20:])) >= 8
-    assert all("no joke" in rewrite.lower() for pairs in found for _, rewrite in pairs)

@@ -1,11 +1,14 @@
 from types import SimpleNamespace
 
 import pytest
+from fakes.gates import fake_gates
 from fakes.language import FakeParaphraser
 from fakes.victims import CLASSES, CountingVictim, WordWeights, stubborn
 from textattack.shared import AttackedText
 
+from textattack_ext.components.paraphrase.edits import edits_between
 from textattack_ext.config import BASE_POLICY
+from textattack_ext.text.edits import applied
 
 TEXT = "The film is good."
 REWRITES = {
@@ -29,36 +32,66 @@ def test_valid_candidates_are_tried_in_the_decoders_order_until_one_succeeds(bui
 
 
 def test_the_surrogates_choose_the_first_query(build):
-    victim, surrogate = CountingVictim({"movie": -2}, bias=1), WordWeights({"It": -2}, bias=3)
-    options = {"policy": FakeParaphraser(REWRITES), "surrogates": [surrogate], "classes": CLASSES}
-    result = build("rl-paraphrase", victim, **options).attack(TEXT, 1)
-    assert victim.seen == [TEXT, *["It is a good movie."] * 2]
-    assert result.details["surrogate_queries"] == 5
+    sentence = "The film is good and the plot is fine."
+    rewrites = [sentence.replace(*swap) for swap in [("good", "nice"), ("plot", "story")]]
+    for favoured in ("nice", "story"):
+        victim, surrogate = CountingVictim({}, bias=1), WordWeights({favoured: -2}, bias=3)
+        policy = FakeParaphraser({sentence: rewrites})
+        options = {"policy": policy, "surrogates": [surrogate], "classes": CLASSES}
+        result = build("rl-paraphrase", victim, **options).attack(sentence, 1)
+        assert favoured in victim.seen[1]
+        assert result.details["surrogate_queries"] == 3
 
 
-def test_an_answer_decides_which_candidate_goes_next(build, monkeypatch):
-    both, one = "This film is really good.", "The film is really good."
-    others = [f"The film is {adverb} good." for adverb in ("very", "quite", "truly")]
-    monkeypatch.setitem(REWRITES, TEXT, [both, *others, one])
-
-    def turn_of_one(weight):
-        victim = CountingVictim({"really": weight}, bias=5)
-        build("rl-paraphrase", victim, policy=FakeParaphraser(REWRITES)).attack(TEXT, 1)
-        assert victim.seen[1] == both
-        return victim.seen.index(one)
-
-    assert turn_of_one(-3) < turn_of_one(3)
+LONGER = "The film is good, and we liked the cast a lot."
+PARTS = {
+    LONGER: [
+        "The movie is good, and we enjoyed the cast a lot.",
+        "The film is good, and we liked the actors a lot.",
+    ]
+}
 
 
-def test_keep_all_keeps_every_success(build):
-    attack = build(
-        "rl-paraphrase",
-        CountingVictim({"film": 2}),
-        policy=FakeParaphraser(REWRITES),
-        keep_all=True,
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [({}, "The movie is good, and we liked the actors a lot."), ({"mode": "paper"}, None)],
+)
+def test_only_the_default_search_combines_edits_of_several_candidates(build, options, expected):
+    victim = CountingVictim({"movie": -1, "actors": -1, "enjoyed": 0.2}, bias=1.5)
+    attack = build("rl-paraphrase", victim, policy=FakeParaphraser(PARTS), **options)
+    result = attack.attack(LONGER, 1)
+    assert (result.perturbed_text() if result.outcome == "success" else None) == expected
+
+
+def test_an_edit_of_a_kept_word_or_a_refused_edit_costs_no_query(build):
+    options = {"keep_words": "film", "gates": fake_gates(refuses=["actors"])}
+    victim = stubborn()
+    build("rl-paraphrase", victim, policy=FakeParaphraser(PARTS), **options).attack(LONGER, 1)
+    assert victim.seen == [LONGER, LONGER.replace("liked", "enjoyed")]
+
+
+def test_a_reordering_is_tried_whole(build):
+    moved = "We liked the cast a lot, and the film is good."
+    victim = CountingVictim({"We": -2}, bias=1)
+    result = build("rl-paraphrase", victim, policy=FakeParaphraser({LONGER: [moved]})).attack(
+        LONGER, 1
     )
+    assert set(victim.seen) == {LONGER, moved}
+    assert result.perturbed_text() == moved
+
+
+@pytest.mark.parametrize("new", ["is good.", "It is good!", '"It is good."', "It is good", "ok"])
+def test_the_last_edit_of_a_rewrite_makes_all_of_it(new):
+    assert applied("It is good.", edits_between("It is good.", new)[-1:]) == new
+
+
+@pytest.mark.parametrize("feedback", [True, False])
+def test_keep_all_keeps_every_success(build, feedback):
+    options = {"policy": FakeParaphraser(REWRITES), "keep_all": True, "feedback": feedback}
+    attack = build("rl-paraphrase", CountingVictim({"film": 2}), **options)
     found = attack.attack(TEXT, 1).details["successes"]
-    assert sorted(found) == ["It is a good movie.", "The movie is good."]
+    assert {"It is a good movie.", "The movie is good."} <= set(found)
+    assert not any("film" in text for text in found)
 
 
 def test_the_most_important_sentence_is_rewritten_in_place(build):
@@ -71,10 +104,11 @@ def test_the_most_important_sentence_is_rewritten_in_place(build):
 
 
 @pytest.mark.parametrize("rounds", [1, 2])
-def test_a_further_round_rewrites_the_best_candidate_again(build, rounds):
+@pytest.mark.parametrize("feedback", [True, False])
+def test_a_further_round_rewrites_the_best_candidate_again(build, rounds, feedback):
     policy, victim = FakeParaphraser(REWRITES), CountingVictim({"film": 1}, bias=1)
-    build("rl-paraphrase", victim, policy=policy, rounds=rounds, feedback=False).attack(TEXT, 1)
-    assert policy.asked == [TEXT, "The movie is good."][:rounds]
+    build("rl-paraphrase", victim, policy=policy, rounds=rounds, feedback=feedback).attack(TEXT, 1)
+    assert ["movie" in sentence for sentence in policy.asked] == [False, True][:rounds]
 
 
 def test_keep_all_stops_at_the_budget_with_what_it_has(build):
@@ -92,7 +126,7 @@ def test_keep_all_stops_at_the_budget_with_what_it_has(build):
         (
             "bundled",
             {"victim_queries": 1200, "victim": "victim"},
-            ", whose training spent 1,200 queries on a sentiment classifier of our own",
+            ", whose training spent 1,200 queries on the classifiers that its card names",
         ),
         (
             "runs/mine",

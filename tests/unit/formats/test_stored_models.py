@@ -2,15 +2,21 @@
 
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from fakes.gates import fake_gates
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
 
 from textattack_ext.config import FitSettings
+from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.paraphraser import Paraphraser
-from textattack_ext.training.checkpoint import Checkpoint
+from textattack_ext.training import migrations
+from textattack_ext.training.checkpoint import FILE, Checkpoint, read_state
 from textattack_ext.training.fit import fit
+from textattack_ext.training.policy import Policy
 from textattack_ext.training.settings import train_settings
 from textattack_ext.training.train import train
 
@@ -50,23 +56,46 @@ def test_a_policy_writes_with_its_adapter():
     assert trained(PROBES[1], count=3) not in ([], base(PROBES[1], count=3))
 
 
+def resume(data="words.csv", **changes):
+    quick = {"max_tokens": 5, "steps": 4, "validate_every": 2, "validation_examples": 3}
+    options = {"policy": "tiny-t5", "learning_rate": 0.01, "candidates": 3, "minutes": None}
+    settings = train_settings(**quick | options | changes)
+    given = {"classes": CLASSES, "settings": settings, "gates": fake_gates(), "progress": False}
+    return train("models.py:victim", data, "train-checkpoint", **given)
+
+
 def test_training_resumes(restored_steps):
     spent = json.loads(Path("train-checkpoint/queries.json").read_text())
-    settings = train_settings(
-        policy="tiny-t5",
-        search_examples=0,
-        guard=False,
-        max_tokens=5,
-        learning_rate=0.01,
-        steps=4,
-        validate_every=2,
-        validation_examples=3,
-        candidates=3,
-        minutes=None,
-    )
-    options = {"classes": CLASSES, "settings": settings, "gates": fake_gates(), "progress": False}
-    result = train("models.py:victim", "words.csv", "train-checkpoint", **options)
+    result = resume()
     assert restored_steps == [1]
     assert [validation["step"] for validation in result.validations] == [0, 2, 4]
     assert result.victim_queries > spent["victim"] > 0
     assert Paraphraser.load("train-checkpoint")(PROBES[1], count=3)
+
+
+@pytest.mark.parametrize("changes", [{"seed": 1}, {"adapter_rank": 4}])
+def test_another_run_does_not_take_over_the_checkpoint(changes):
+    with pytest.raises(InputError, match="other data or settings"):
+        resume(**changes)
+    assert Path("train-checkpoint", FILE).exists()
+
+
+def test_a_run_from_the_earlier_bundled_policy_survives_a_second_interruption(monkeypatch):
+    monkeypatch.setattr(migrations, "BASE_POLICY", "tiny-t5")
+    with monkeypatch.context() as patch:
+        patch.setattr(Policy, "save", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            resume(policy="bundled")
+    assert read_state(Path("train-checkpoint", FILE))[0] == 2
+    assert [row["step"] for row in resume(policy="bundled").validations] == [0, 2, 4]
+
+
+def test_a_run_that_was_searching_imitates_what_it_had_found():
+    path = Path("train-checkpoint", FILE)
+    with safe_open(path, framework="pt") as saved:
+        metadata = saved.metadata()
+    state = json.loads(metadata["state"])
+    state["run"] |= {"stage": "search", "step": 7, "pairs": [["a film", "a dull film"]]}
+    tensors = {key: value.clone() for key, value in load_file(path).items()}
+    save_file(tensors, path, metadata | {"state": json.dumps(state)})
+    assert [row["stage"] for row in resume().validations][:2] == ["start", "warm start"]

@@ -3,10 +3,10 @@ import pytest
 import torch
 import transformers
 
-from textattack_ext.config import DECODERS
+from textattack_ext.config import BRANCHING, DECODERS
 from textattack_ext.models.decoding import decoders
 from textattack_ext.models.decoding.decoders import sample, sample_nucleus
-from textattack_ext.models.decoding.state import DecoderState
+from textattack_ext.models.decoding.state import DecoderState, _CachedState
 
 SOURCE = [4, 5, 6, 8, 11, 15, 1]
 
@@ -15,7 +15,7 @@ def decode(model, source, decoder, count, limit, seed):
     return decoders.decode(model, [source], decoder, count, [limit], seed)[0]
 
 
-@pytest.mark.parametrize("decoder", DECODERS)
+@pytest.mark.parametrize("decoder", [name for name in DECODERS if name != BRANCHING])
 def test_each_decoder_gives_the_number_asked_for_and_repeats_itself(t5, device, decoder):
     first, second = (decode(t5.to(device), SOURCE, decoder, 14, 8, seed=3) for _ in range(2))
     assert first == second
@@ -88,14 +88,22 @@ def test_t5s_decoder_state_gives_the_logits_of_its_forward_pass(t5, device, sour
         sizes = {"d_model": 32, "d_kv": 4, "d_ff": 64, "num_layers": 2, "num_heads": 3}
         config = transformers.T5Config(vocab_size=29, decoder_start_token_id=0, **sizes, **changes)
         t5 = transformers.T5ForConditionalGeneration(config).eval()
-    owners = [0, 0, len(sources) - 1]
     with torch.inference_mode():
         quick, plain = (
-            DecoderState.of(t5.to(device), sources, owners),
-            DecoderState(t5, sources, owners),
+            DecoderState.of(t5.to(device), sources),
+            _CachedState(t5, sources),
         )
-        assert type(quick) is not DecoderState
-        for parents in ([0, 1, 2], [2, 0, 0, 1], [3, 0], [0, 1], [1, 1, 1], [2], [0]):
+        assert type(quick) is not _CachedState
+        for parents in (
+            [0, 0, len(sources) - 1],
+            [0, 1, 2],
+            [2, 0, 0, 1],
+            [3, 0],
+            [0, 1],
+            [1, 1, 1],
+            [2],
+            [0],
+        ):
             torch.testing.assert_close(quick.logits(), plain.logits(), atol=1e-4, rtol=1e-4)
             for state in (quick, plain):
                 state.advance(parents, list(range(6, 6 + len(parents))))
@@ -121,7 +129,7 @@ def test_samples_that_agree_so_far_are_computed_once(t5):
 
 def test_logits_in_bfloat16_stay_close_to_float32(t5, device):
     def second_logits():
-        state = DecoderState.of(t5.to(device), [SOURCE, [7, 9, 1]], [0, 1])
+        state = DecoderState.of(t5.to(device), [SOURCE, [7, 9, 1]])
         state.logits()
         state.advance([0, 0, 1], [6, 7, 8])
         return state.logits()

@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 import torch
 
-from textattack_ext.training.distributed import Replica
-from textattack_ext.training.estimators import policy_loss, rarity
-from textattack_ext.training.policy import Policy
+from textattack_ext.training.loop import imitation_loss, policy_loss, rarity
+from textattack_ext.training.policy import Policy, Sample
 from textattack_ext.training.reward import Score, pass_rates, reward_for
 from textattack_ext.training.settings import TrainSettings, train_settings
-from textattack_ext.training.work import draw_samples, imitation_loss
 
 SOURCES = [[6, 8, 11, 15, 1], [9, 1]]
 TARGETS = [[[7, 9, 1], [6, 8, 12, 20, 1]], [[10, 1], [16, 16, 16, 1]]]
+SAMPLES = [[Sample(tokens) for tokens in own] for own in TARGETS]
 
 
 @pytest.mark.parametrize(
@@ -28,15 +27,21 @@ def test_the_papers_reward_is_35_times_the_drop_between_0_and_10(after, expected
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
-        ([0.9, 0.1], [0.75, 0.25], 5),  # odds of 9, then of 3
-        ([10_000 / 10_001, 1 / 10_001], [100 / 101, 1 / 101], 5),
+        ([0.9, 0.1], [0.75, 0.25], 10 * 0.5**0.5),  # odds of 9, then of 3
+        ([10_000 / 10_001, 1 / 10_001], [100 / 101, 1 / 101], 10 * 0.5**0.5),
         ([0.8, 0.05, 0.15], [0.3, 0.2, 0.5], 10),
-        ([0.8, 0.2, 0.0], [0.5, 0.25, 0.25], 5),  # against the strongest rival: 4, then 2
+        (
+            [0.8, 0.2, 0.0],
+            [0.5, 0.25, 0.25],
+            10 * 0.5**0.5,
+        ),  # against the strongest rival: 4, then 2
         ([1.0, 0.0], [1.0, 0.0], 0),
         ([1.0, 0.0], [0.0, 1.0], 10),
     ],
 )
-def test_the_default_reward_is_the_share_of_the_margin_that_is_gone(before, after, expected):
+def test_the_default_reward_is_the_root_of_the_share_of_the_margin_that_is_gone(
+    before, after, expected
+):
     reward = reward_for(np.array(before), np.array(after), 0, TrainSettings())
     assert reward == pytest.approx(expected)
 
@@ -51,13 +56,13 @@ def test_the_default_reward_is_the_share_of_the_margin_that_is_gone(before, afte
     ],
 )
 def test_the_loss_and_its_gradient(estimator, advantages):
-    own = torch.tensor([[-1.0, -2.0, -1.5]], requires_grad=True)
-    reference, rewards = torch.tensor([[-2.0, -2.0, -1.0]]), torch.tensor([[10.0, 0.0, 2.0]])
-    loss, kl = policy_loss(estimator, own, reference, rewards, torch.tensor([3.0]), 0.4)
+    own = torch.tensor([-1.0, -2.0, -1.5], requires_grad=True)
+    reference, rewards = torch.tensor([-2.0, -2.0, -1.0]), torch.tensor([10.0, 0.0, 2.0])
+    loss, kl = policy_loss(estimator, own, reference, rewards, 3.0, 0.4)
     loss.backward()
-    assert kl.tolist() == [[1.0, 0.0, -0.5]]
+    assert kl.tolist() == [1.0, 0.0, -0.5]
     assert loss.item() == pytest.approx(np.dot(advantages, [1, 2, 1.5]) / 3, abs=1e-5)
-    assert own.grad[0].tolist() == pytest.approx([-a / 3 for a in advantages], abs=1e-5)
+    assert own.grad.tolist() == pytest.approx([-a / 3 for a in advantages], abs=1e-5)
 
 
 def test_the_rarity_bonus():
@@ -66,7 +71,9 @@ def test_the_rarity_bonus():
 
 
 @pytest.mark.parametrize("adapter", [True, False])
-def test_log_probabilities_are_per_token_and_the_reference_stays_frozen(base_policy, adapter):
+def test_log_probabilities_match_the_models_own_and_the_reference_stays_frozen(
+    base_policy, adapter
+):
     policy = Policy(TrainSettings(policy=base_policy, adapter=adapter, precision="float32"))
 
     def one_by_one():
@@ -74,7 +81,7 @@ def test_log_probabilities_are_per_token_and_the_reference_stays_frozen(base_pol
             return torch.tensor([ids], device=policy.model.device)
 
         return [
-            -policy.model(input_ids=tensor(source), labels=tensor(target)).loss.item()
+            -policy.model(input_ids=tensor(source), labels=tensor(target)).loss.item() * len(target)
             for source, targets in zip(SOURCES, TARGETS, strict=True)
             for target in targets
         ]
@@ -82,12 +89,20 @@ def test_log_probabilities_are_per_token_and_the_reference_stays_frozen(base_pol
     untrained = one_by_one()
     policy.accumulate([(SOURCES[0], TARGETS[0][0])], imitation_loss, total=1)
     policy.step(0.02)
-    own, entropy = policy.log_probabilities(SOURCES, TARGETS)
-    reference = policy.reference_log_probabilities(SOURCES, TARGETS)
+    with policy.as_reference():
+        reference = torch.stack(policy.log_probabilities(SOURCES, SAMPLES)[0])
+    own, entropy = map(torch.stack, policy.log_probabilities(SOURCES, SAMPLES))
     assert own.flatten().tolist() == pytest.approx(one_by_one(), abs=1e-4)
     assert reference.flatten().tolist() == pytest.approx(untrained, abs=1e-4)
     assert own[0, 0] > reference[0, 0]
     assert ((entropy > 0) & (entropy < math.log(29))).all()
+
+
+def test_an_edit_gets_no_credit_for_the_copied_tokens_before_it(base_policy):
+    policy = Policy(TrainSettings(policy=base_policy, precision="float32"))
+    samples = [Sample([6, 8, 12, 20]), Sample([6, 8]), Sample([6, 8, 12, 20], start=2)]
+    whole, copied, edit = policy.log_probabilities(SOURCES[:1], [samples])[0][0].tolist()
+    assert edit == pytest.approx(whole - copied, abs=1e-5)
 
 
 def test_a_batch_that_runs_out_of_memory_shrinks_and_gives_the_same_gradient(base_policy):
@@ -99,8 +114,8 @@ def test_a_batch_that_runs_out_of_memory_shrinks_and_gives_the_same_gradient(bas
             # The last text is the large one, so the failure comes after a piece has counted.
             if len(piece) > fits and 3 in piece:
                 raise torch.OutOfMemoryError
-            sources, targets = [SOURCES[i // 2] for i in piece], [TARGETS[i % 2] for i in piece]
-            return -policy.log_probabilities(sources, targets)[0].mean(), None
+            sources, targets = [SOURCES[i // 2] for i in piece], [SAMPLES[i % 2] for i in piece]
+            return -torch.cat(policy.log_probabilities(sources, targets)[0]).mean(), None
 
         policy.accumulate(range(4), loss_of, total=4)
         gradients.append(torch.cat([p.grad.flatten() for p in policy.parameters.values()]))
@@ -115,7 +130,7 @@ def test_the_micro_batch_changes_neither_the_samples_nor_the_warm_start(base_pol
     prompts = [policy.paraphraser.prompt(sentence) for sentence in sentences]
     pairs = [(SOURCES[i], target) for i in (0, 1) for target in TARGETS[i]]
     for policy.micro_batch in (4, 1):
-        samples.append(draw_samples(Replica(policy, None), prompts, settings=settings, entropy=[0]))
+        samples.append(policy.draw(prompts, seed=0))
         policy.accumulate(pairs, imitation_loss, total=4)
         gradients.append(torch.cat([p.grad.flatten() for p in policy.parameters.values()]))
     assert samples[0] == samples[1]

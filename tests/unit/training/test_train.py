@@ -28,7 +28,7 @@ def test_a_chat_answer_without_a_class_earns_nothing_and_stops_nothing(run, endp
         return "positive" if text in TEXTS[1:] and "cast" not in text else "Hard to say."
 
     server = endpoint(answer, classes=None)
-    done = run(server.file, validation_examples=9)
+    done = run(server.file, validation_examples=9, valid_reward=0)
     assert {row["reward"] for row in done.updates + done.result.validations} == {0}
     assert {row["successes"] for row in done.result.validations} == {0}
     assert 0 < done.result.validations[0]["examples"] < 9

@@ -8,12 +8,12 @@ from textattack.search_methods import SearchMethod
 from textattack.shared.validators import transformation_consists_of_word_swaps
 from textattack.transformations import Transformation
 
-from textattack_ext.components.greybox.feedback import Feedback
 from textattack_ext.components.greybox.passage import Passage
-from textattack_ext.components.greybox.swap_space import SwapSpace
+from textattack_ext.components.greybox.space import WordSwapSpace
 from textattack_ext.components.greybox.transformations import WordSwapLookalike
 from textattack_ext.components.greybox.vote import Votes, by_weight, vote_and_transfer
 from textattack_ext.components.queries import VictimQueries
+from textattack_ext.components.swapping.feedback import MAX_SWAPS, MIN_TRUST, Feedback
 from textattack_ext.config import MODES
 from textattack_ext.errors import require_choice, require_count, require_share
 from textattack_ext.explain import Explainer, Lime
@@ -21,9 +21,6 @@ from textattack_ext.lexicon.polarity import STRONGEST_VALENCE, valence
 
 # The most of the budget that goes to an explainer that runs on the victim, and to homoglyphs.
 _EXPLAINER_SHARE = _HOMOGLYPH_SHARE = 1 / 4
-# The paper's limit, and the default mode's for a transformation that states no trust.
-_MAX_SWAPS = 6
-MIN_TRUST = 0.55
 # The default mode looks up this many words, or one for every two queries if that is more.
 _FEWEST_WORDS = 16
 # The memory of `EditEffects` grows with the square of this.
@@ -67,7 +64,7 @@ class GreyBoxSearch(SearchMethod):
         goal, paper = self.goal_function, self.mode == "paper"
         queries = VictimQueries(goal, initial_result)
         text = queries.original
-        space = SwapSpace(self, text)
+        space = WordSwapSpace(self, text)
         surrogates = getattr(goal, "surrogates", ())
         votes = None
         if surrogates:
@@ -77,7 +74,7 @@ class GreyBoxSearch(SearchMethod):
 
         weights = self._word_weights(queries, space, votes)
         if paper and votes is not None:
-            limit = self.max_swaps or _MAX_SWAPS
+            limit = self.max_swaps or MAX_SWAPS
             vote_and_transfer(queries, space, votes, by_weight(weights), limit)
         else:
             self._follow_victim(queries, space, votes, weights)
@@ -95,7 +92,7 @@ class GreyBoxSearch(SearchMethod):
         )
 
     def _word_weights(
-        self, queries: VictimQueries, space: SwapSpace, votes: Votes | None
+        self, queries: VictimQueries, space: WordSwapSpace, votes: Votes | None
     ) -> dict[int, float]:
         """The explainer's weight for each word, on the surrogates or else on the victim."""
         words = space.positions if votes is None else votes.passage.words
@@ -119,7 +116,7 @@ class GreyBoxSearch(SearchMethod):
     def _follow_victim(
         self,
         queries: VictimQueries,
-        space: SwapSpace,
+        space: WordSwapSpace,
         votes: Votes | None,
         weights: dict[int, float],
     ) -> None:
@@ -143,8 +140,8 @@ class GreyBoxSearch(SearchMethod):
             count = len(swaps) if cheap else max(_FEWEST_SINGLES, _MOST_SINGLES - scores)
             votes.ranked_singles(swaps, count)
             gains = votes.gains(swaps)
-        limit = self.max_swaps or (_MAX_SWAPS if any(s.trust == 1 for s in swaps) else len(swaps))
-        Feedback(queries, space, swaps, importance, gains).run(self.min_trust, limit)
+        promise = np.array([max((importance[p] for p in s.positions), key=abs) for s in swaps])
+        Feedback(queries, space, swaps, promise, gains).run(self.min_trust, self.max_swaps)
 
     def _add_homoglyphs(self, queries: VictimQueries, weights: dict[int, float]) -> None:
         """The paper's §6-A: when swaps fail, disguise letters of the most important words."""

@@ -8,7 +8,7 @@ import numpy as np
 from textattack.shared import AttackedText
 from textattack.transformations import WordSwap
 
-from textattack_ext.components.greybox.swaps import Swap, edits_of
+from textattack_ext.components.swapping.swaps import Swap, edits_of, sentence_pair
 from textattack_ext.components.text import ExactText
 from textattack_ext.components.word_swap import ExactWordSwap
 from textattack_ext.config import MASKED_LM, GateSettings
@@ -24,7 +24,6 @@ from textattack_ext.lexicon.substitutes import (
 from textattack_ext.models.masked_lm import MaskedLM, Slot
 from textattack_ext.options import as_names
 from textattack_ext.text.edits import Edit, Span
-from textattack_ext.text.sentences import trailing_breaks
 from textattack_ext.text.spelling import LOOKALIKES, match_case
 from textattack_ext.text.words import is_headline
 from textattack_ext.validity.meaning.gate import MeaningGate
@@ -91,7 +90,7 @@ class WordSwapGuarded(WordSwap):
     def swaps(self, text: ExactText, around: Iterable[int], allowed: Iterable[int]) -> list[Swap]:
         """Each replaces one of the words `around`, and perhaps `allowed` words next to it."""
         offers = self.offers(text, around, allowed)
-        scores, passed = self.meaning([_sentence_pair(text, swap) for swap in offers])
+        scores, passed = self.meaning([sentence_pair(text, swap) for swap in offers])
         taken: Counter[range] = Counter()
         found = []
         for row in np.argsort(-scores, kind="stable"):
@@ -147,18 +146,6 @@ def _cased(new: str, slot: Slot) -> str:
     """In the old wording's case, and with a capital `I` unless the writer uses no capitals."""
     new = match_case(new, slot.word)
     return new if "".join(slot).islower() else re.sub(r"\bi\b", "I", new)
-
-
-def _sentence_pair(text: ExactText, swap: Swap) -> tuple[str, str]:
-    """The sentence that holds a swap, before and after it, as the gates will read it."""
-    start, last = text.word_sentences[swap.position]
-    last -= len(trailing_breaks(text.text[swap.edit.end : last]))
-    rewrite, position = "", start
-    for edit in sorted(edits_of(text.text, [swap])):
-        if edit.start >= start:
-            rewrite += text.text[position : edit.start] + edit.text
-            position = edit.end
-    return text.text[start:last], rewrite + text.text[position:last]
 
 
 def _is_name(text: ExactText, index: int) -> bool:

@@ -7,9 +7,9 @@ import numpy as np
 
 from textattack_ext.components.goals import Vote
 from textattack_ext.components.greybox.passage import Passage
-from textattack_ext.components.greybox.swap_space import SwapSpace
-from textattack_ext.components.greybox.swaps import Swap, Swaps
+from textattack_ext.components.greybox.space import WordSwapSpace
 from textattack_ext.components.queries import VictimQueries
+from textattack_ext.components.swapping.swaps import Swap, Swaps
 
 # Words whose swaps are looked up together, and single swaps that are put to the vote.
 _WORDS_AT_A_TIME, _SINGLES_SCORED = 8, 44
@@ -20,7 +20,7 @@ _BEAM = 8
 class Votes(dict[Swaps, Vote]):
     """Each candidate that the surrogates have scored."""
 
-    def __init__(self, passage: Passage, space: SwapSpace) -> None:
+    def __init__(self, passage: Passage, space: WordSwapSpace) -> None:
         self.passage, self._space = passage, space
 
     @property
@@ -57,7 +57,7 @@ def by_weight(weights: Mapping[int, float]) -> list[int]:
 
 
 def vote_and_transfer(
-    queries: VictimQueries, space: SwapSpace, votes: Votes, words: list[int], max_swaps: int
+    queries: VictimQueries, space: WordSwapSpace, votes: Votes, words: list[int], max_swaps: int
 ) -> None:
     """As published: 1, 2, … N swaps, and to the victim whatever carries the vote."""
     swaps: list[Swap] = []

@@ -9,45 +9,49 @@ from textattack.shared import AttackedText
 from textattack.transformations import Transformation
 
 from textattack_ext.components.text import ExactText
-from textattack_ext.config import BASE_POLICY, BUNDLED_POLICY, DECODERS, PRECISIONS
+from textattack_ext.config import BASE_POLICY, BRANCHING, BUNDLED_POLICY, DECODERS, PRECISIONS
 from textattack_ext.errors import require_choice, require_count
 from textattack_ext.models.chat.settings import names_chat_file
 from textattack_ext.models.chat.writer import ChatWriter
-from textattack_ext.models.paraphraser import Paraphraser, checked_prompt
+from textattack_ext.models.paraphraser import Paraphraser, checked_prompt, usual_decoder
 from textattack_ext.text.edits import Edit
 
-# The paper's number of beams. A chat model writes its candidates one after another.
-_CANDIDATES, _CHAT_CANDIDATES = 48, 16
+# The paper has 48 beams. A chat model writes its candidates one after another.
+_BEAMS, _BRANCHES, _CHAT_CANDIDATES = 48, 128, 16
 
 
 class SentenceParaphrase(Transformation):
     """Rewrites, one at a time, each sentence that holds a word that may change.
 
     `attack_attrs["rank"]` keeps the decoder's order, which TextAttack's filter discards.
+    With `decoder=None` the policy names its own.
     """
 
     def __init__(
         self,
         policy: str | Path | Paraphraser = BUNDLED_POLICY,
         *,
-        decoder: str = "beam",
+        decoder: str | None = "beam",
         candidates: int | None = None,
         prompt: str | None = None,
         max_tokens: int | None = None,
         precision: str | None = None,
     ) -> None:
         require_choice("precision", precision or "auto", PRECISIONS)
-        require_choice("decoder", decoder, DECODERS)
+        require_choice("decoder", decoder or "beam", DECODERS)
         is_chat = names_chat_file(policy)
-        if candidates is None:
-            candidates = _CHAT_CANDIDATES if is_chat else _CANDIDATES
-        require_count("candidates", candidates)
+        if candidates is not None:
+            require_count("candidates", candidates)
         prompt = None if prompt is None else checked_prompt(prompt)
         self.paraphraser: Any = policy
         if is_chat:
             self.paraphraser = ChatWriter(str(policy), prompt)
         elif isinstance(policy, str | Path):
             self.paraphraser = Paraphraser.load(str(policy))
+        manifest = self.paraphraser.manifest
+        decoder = decoder or usual_decoder(manifest)
+        usual = _CHAT_CANDIDATES if is_chat else _BRANCHES if decoder == BRANCHING else _BEAMS
+        candidates = candidates or usual
         if isinstance(self.paraphraser, Paraphraser):
             if prompt:
                 self.paraphraser.set_prompt(prompt)
@@ -57,7 +61,6 @@ class SentenceParaphrase(Transformation):
         self.decoder = decoder
         self.candidates = candidates
         self.max_tokens = max_tokens
-        manifest = self.paraphraser.manifest
         # None for a policy that `train` did not make.
         self.training_queries: int | None = manifest.get("victim_queries")
         trained_against = [manifest.get("victim"), *manifest.get("surrogates", ())]
@@ -101,7 +104,7 @@ def _origin(policy: str, manifest: dict[str, Any]) -> str:
     if "victim_queries" not in manifest:
         return ", a base model that was never trained to attack" * (policy == BASE_POLICY)
     if policy == BUNDLED_POLICY:
-        against = "a sentiment classifier of our own"
+        against = "the classifiers that its card names"
     else:
         against = manifest["victim"] or "the victim"
     return f", whose training spent {manifest['victim_queries']:,} queries on {against}"

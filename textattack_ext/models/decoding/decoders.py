@@ -40,7 +40,7 @@ def decode(
         return [[tokens[:-1] if tokens[-1] == end else tokens for tokens in row] for row in drawn]
     groups = {"beam": 1, "low-diversity": min(LOW_DIVERSITY_GROUPS, count), "high-diversity": count}
     widths = [len(part) for part in np.array_split(range(count), groups[decoder])]
-    return _beam_search(DecoderState.of(model, sources, list(range(len(sources)))), widths, limits)
+    return _beam_search(DecoderState.of(model, sources), widths, limits)
 
 
 @torch.inference_mode()
@@ -53,7 +53,7 @@ def sample(
     temperature: float = 1.0,
 ) -> list[list[list[int]]]:
     """`count` nucleus samples for each source. Those that ended in time keep their end token."""
-    state = DecoderState.of(model, sources, list(range(len(sources))))
+    state = DecoderState.of(model, sources)
     drawn: list[list[list[int]]] = [[] for _ in sources]
     # The row of each unfinished sample. Those that agree so far share one.
     rows = [row for row in range(len(sources)) for _ in range(count)]
@@ -162,7 +162,7 @@ def _beam_search(
         length = len(state.sequences[0]) + 1
         log_probabilities = _forbid_early_end(state, state.logits().log_softmax(dim=-1))
         # Earlier groups penalise one token a beam, so a group's best all lie in this shortlist.
-        top_scores, top_tokens = _likeliest(log_probabilities, sum(widths) + 1)
+        top_scores, top_tokens = likeliest(log_probabilities, sum(widths) + 1)
         children = _Children()
         for groups in searches:
             times_chosen = np.zeros(log_probabilities.shape[1])
@@ -186,7 +186,7 @@ def _beam_search(
     return [[sequence for _, sequence in entries] for entries in ranked]
 
 
-def _likeliest(scores: torch.Tensor, count: int) -> tuple[np.ndarray, np.ndarray]:
+def likeliest(scores: torch.Tensor, count: int) -> tuple[np.ndarray, np.ndarray]:
     """`topk`, which on a CPU is slow. The best tokens lie in the blocks with the best maxima."""
     blocks, rest = divmod(scores.shape[1], _BLOCK)
     if scores.is_cpu and blocks > count:

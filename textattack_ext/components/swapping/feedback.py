@@ -2,15 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
 
 import numpy as np
 
 from textattack_ext.components.edit_effects import EditEffects, Features
-from textattack_ext.components.greybox.swap_space import SwapSpace
-from textattack_ext.components.greybox.swaps import Swap, Swaps
 from textattack_ext.components.queries import VictimQueries, succeeded
+from textattack_ext.components.swapping.space import SwapSpace
+from textattack_ext.components.swapping.swaps import Swap, Swaps
 
+MIN_TRUST = 0.55
+# The second paper's limit, and ours for swaps that state no trust.
+MAX_SWAPS = 6
 # A success with this much trust ends the search. Below it, a better one is worth some queries.
 _TRUST_ENOUGH = 0.8
 _QUERIES_TO_IMPROVE = 20
@@ -41,30 +43,34 @@ class Feedback:
         queries: VictimQueries,
         space: SwapSpace,
         swaps: list[Swap],
-        importance: Mapping[int, float],
+        promise: np.ndarray,
         surrogate_gains: np.ndarray,
     ) -> None:
-        """`importance` is from -1 to 1 by word; `surrogate_gains` has a row for each swap."""
+        """For each swap: its `promise`, from -1 to 1, and a row of `surrogate_gains`."""
         self._queries, self._space, self._swaps = queries, space, swaps
         self._rows = {swap: row for row, swap in enumerate(swaps)}
-        weights = np.array([max((importance[p] for p in s.positions), key=abs) for s in swaps])
-        spreads = 0.35 + 0.5 * np.abs(weights)
+        spreads = 0.35 + 0.5 * np.abs(promise)
         features = [self._features(*pair) for pair in zip(swaps, spreads, strict=True)]
         self._margin = queries.margin(queries.initial)
-        prior = 0.2 + 0.4 * weights
+        prior = 0.2 + 0.4 * promise
         self._effects = EditEffects(features, surrogate_gains, prior, self._margin)
         if queries.labels_only:
             self._margin = _UNSEEN_MARGIN * self._effects.scale
         self._costs = -np.log([swap.trust for swap in swaps])
-        self._asked: set[Swaps] = set()
+        # With the margin that each left.
+        self._asked: dict[Swaps, float] = {}
         self._refused_with: dict[Swap, list[Swaps]] = defaultdict(list)
 
-    def run(self, min_trust: float, size: int) -> None:
-        """Candidates have at most `size` swaps."""
-        queries = self._queries
-        best = self._find(-math.log(min_trust or 1e-300), size, until_left=0)
-        if best:
+    def run(self, min_trust: float, size: int | None = None, *, keep_all: bool = False) -> None:
+        """Candidates have at most `size` swaps. `keep_all` seeks more, not better, ones."""
+        queries, max_cost = self._queries, -math.log(min_trust or 1e-300)
+        size = size or (len(self._swaps) if self._costs.all() else MAX_SWAPS)
+        if best := self._find(max_cost, size, until_left=0):
             queries.reserve_repeats()
+        if keep_all:
+            while best:
+                best = self._find(max_cost, size, until_left=0)
+            return
         until_left = max(0, queries.left - _QUERIES_TO_IMPROVE)
         while best:
             cost = self._cost(self._undo(best))
@@ -72,6 +78,13 @@ class Feedback:
                 break
             best = self._find(cost - math.log(_IMPROVEMENT), size, until_left)
         del queries.successes[:-1]
+
+    def submit_strongest(self) -> None:
+        """Make the most damaging valid candidate the best text. Its answer is already known."""
+        if valid := next(
+            filter(self._passes, sorted(self._asked, key=self._asked.__getitem__)), None
+        ):
+            self._queries.submit(self._space.text(valid))
 
     def _find(self, max_cost: float, size: int, until_left: int) -> Swaps | None:
         idle = 0
@@ -139,13 +152,13 @@ class Feedback:
 
     def _ask(self, swaps: Swaps) -> bool:
         """Spend a query, and tell whether it gave a success."""
-        self._asked.add(swaps)
         result = self._queries.score_unchecked(self._space.draft(swaps))
+        self._asked[swaps] = self._queries.margin(result)
         rows = sorted(map(self._rows.__getitem__, swaps))
         if self._queries.labels_only:
             self._effects.observe_side(rows, self._margin, above=succeeded(result))
         else:
-            self._effects.observe(rows, self._margin - self._queries.margin(result))
+            self._effects.observe(rows, self._margin - self._asked[swaps])
         if (succeeded(result) or self._space.has_passed(swaps)) and self._passes(swaps):
             self._queries.submit(self._space.text(swaps))
             return succeeded(result)

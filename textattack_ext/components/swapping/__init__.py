@@ -1,0 +1,1 @@
+"""Combining swaps of words and phrases, for `xai-greybox` and `rl-paraphrase` alike."""

@@ -1,0 +1,1 @@
+"""Rebuilds the bundled policy. See textattack_ext/assets/policy/README.md."""
