@@ -24,7 +24,7 @@ def has_learned(updates):
 
 @pytest.mark.parametrize("estimator", ["reinforce", "clipped", "rloo"])
 def test_a_tiny_policy_learns_and_the_saved_one_fools_the_victim(run, estimator):
-    done = run(Victim(), estimator=estimator, steps=30, validate_every=30)
+    done = run(Victim(), estimator=estimator, steps=30, validate_every=30, valid_reward=0)
     assert has_learned(done.updates)
     assert done.result.improved
     assert any("dull" in text for text in Paraphraser.load(str(done.folder))(TEXTS[0], count=3))

@@ -44,6 +44,7 @@ class RunSettings(_Stored):
     seed: int
     gates: RunGates
     surrogates: list[str] = []
+    policy: str | None = None
     keep_words: list[str] = []
     text_columns: list[str] = []
     label_column: str | int | None = None

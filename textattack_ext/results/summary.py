@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-from textattack_ext.config import ASSETS
+from textattack_ext.config import ASSETS, BUNDLED_POLICY
 from textattack_ext.results import figures, findings, statistics
 from textattack_ext.results.faults import given_grade, shows_a_fault
 from textattack_ext.results.grades import Grades
@@ -146,7 +146,9 @@ def summarise(
 
 
 def _blind_reading(manifest: Manifest, attack: str) -> figures.BlindReading | None:
-    """The project's own measure of a recipe. It says nothing of older searches or of ^options."""
+    """The project's own measure of a recipe. It says nothing of older searches or of options."""
+    if attack == "rl-paraphrase" and manifest.settings.policy not in (None, BUNDLED_POLICY):
+        return None
     measured = json.loads(BLIND_READING.read_bytes())
     counts = measured["precision"].get(manifest.settings.gates.constraints, {}).get(attack)
     if manifest.written_in_format != FORMAT_VERSION or not (counts and counts["of"]):

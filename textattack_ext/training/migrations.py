@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from textattack_ext.config import BASE_POLICY, BUNDLED_POLICY
 from textattack_ext.training.settings import TrainSettings
+from textattack_ext.training.targets import LimitReached, TargetModels
 from textattack_ext.training.tasks import Task
 
 logger = logging.getLogger(__name__)
 
 # Format 1 holds every weight of its adapter, so the policy bundled then is not needed.
 _BUNDLED_RANK = 8
+_ASKED_AGAIN, _TOLERANCE = 10, 0.05
 
 
 def settings_of_format_1(settings: TrainSettings) -> TrainSettings:
@@ -27,10 +31,17 @@ def settings_of_format_1(settings: TrainSettings) -> TrainSettings:
     return settings
 
 
-def is_same_run(saved: dict[str, Any], held_out: Sequence[Task]) -> bool:
-    """Its digest covers settings that are gone. The data and the seed fix the validation texts."""
+def is_same_run(saved: dict[str, Any], held_out: Sequence[Task], targets: TargetModels) -> bool:
+    """Its digest covers settings that are gone, so some of its answers are asked for again."""
     validated = {key for key in saved["clean"] if key.startswith("validation")}
-    return validated == {task.key for task in held_out}
+    if validated != {task.key for task in held_out}:
+        return False
+    tasks = held_out[:_ASKED_AGAIN]
+    try:
+        answers = targets([(task, task.original) for task in tasks])
+    except LimitReached:  # it can then only save what it has
+        return True
+    return np.allclose(answers, [saved["clean"][task.key] for task in tasks], atol=_TOLERANCE)
 
 
 def state_of_format_1(saved: dict[str, Any]) -> dict[str, Any]:

@@ -59,6 +59,7 @@ class Policy:
     def _edits(self, prompts: Sequence[Prompt], seed: int) -> list[list[Sample]]:
         copies, read = list(map(self.paraphraser.copy, prompts)), self.paraphraser.read
         found = branches(self.model, [p.source for p in prompts], copies, self.settings.edits, seed)
+        # The token that rejoins the copy is left out: blaming it would teach edits to run on.
         return [
             [Sample(c.tokens[: b.fork] + b.tokens, b.fork, read(prompt, b.whole(c))) for b in own]
             or [Sample(c.tokens)]

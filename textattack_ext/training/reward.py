@@ -27,6 +27,8 @@ class Score:
     reward: float = 0.0
     fooled: bool = False
     refused_by: str | None = None
+    # It passed the meaning gate, and earned too little to be shown to the later ones.
+    spared: bool = False
 
 
 def margin(probabilities: np.ndarray, label: int) -> float:
@@ -77,8 +79,10 @@ class Reward:
             before, fooled = np.array(self.targets.clean[task.key]), after.argmax() != task.label
             earned = reward_for(before, after, task.label, settings)
             # Paying by trust keeps the policy away from what only just gets past the gate.
-            scores[index] = Score(trust[index] * (earned + settings.valid_reward), bool(fooled))
-            if not fooled and earned < _FULLY_GATED * settings.max_reward:
+            paid = trust[index] * (earned + settings.valid_reward)
+            spared = not fooled and earned < _FULLY_GATED * settings.max_reward
+            scores[index] = Score(paid, bool(fooled), spared=spared)
+            if spared:
                 del left[index]
         gate(self.group.check_pairs)
         return scores
@@ -96,5 +100,5 @@ def pass_rates(scores: Sequence[Score], gate_names: Sequence[str]) -> dict[str, 
     for check in (*_FIRST_CHECKS, *gate_names):
         refused = sum(score.refused_by == check for score in scores)
         rates[check] = 1 - refused / reached if reached else None
-        reached -= refused
+        reached -= refused + (check == "meaning") * sum(score.spared for score in scores)
     return rates

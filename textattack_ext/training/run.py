@@ -25,7 +25,7 @@ STAGES = ("start", "warm start", "policy gradient", "finished")
 _WARM_START_ENDS = 0.5
 _WARM_BATCH = 16
 _WARMUP_STEPS = 10
-_BEST = 3
+_BEST_EDITS = 3
 _DECODED_ON_A_CPU, _DECODED_ON_A_GPU = 4, 32
 
 
@@ -42,8 +42,9 @@ class State:
     refreshed: int = 0
     log: list[dict[str, Any]] = field(default_factory=list)
     validations: list[dict[str, Any]] = field(default_factory=list)
-    # The share of the limits that the last validation took.
+    # The share of the limits that the last validation took, and the last update.
     validation_cost: float = 0.0
+    step_cost: float = 0.0
     stopped_by: str | None = None
 
 
@@ -123,15 +124,17 @@ class Run:
         interval = settings.validate_every or per_epoch
         while True:
             # Room is left to validate the last weights, which could otherwise never be kept.
-            out_of_room = self._spent() + 1.5 * state.validation_cost + 0.02 >= 1
+            out_of_room = (
+                self._spent() + 1.5 * (state.validation_cost + state.step_cost) + 0.02 >= 1
+            )
             last = state.validations[-1]
             is_new = state.step and (last["stage"], last["step"]) != (state.stage, state.step)
-            if is_new and (state.step % interval == 0 or state.step == steps or out_of_room):
+            if is_new and (state.step % interval == 0 or state.step >= steps or out_of_room):
                 self._validate()
                 if self._should_stop_early():
                     state.stopped_by = "early stopping"
                     return
-            if state.step == steps:
+            if state.step >= steps:
                 return
             if out_of_room:
                 raise LimitReached(self._nearest_limit())
@@ -146,26 +149,32 @@ class Run:
             self._record(int(steps), **self._update(batch, steps))
 
     def _update(self, batch: list[Task], steps: float) -> dict[str, Any]:
+        before = self._shares()
         if not (tasks := self.targets.classified_correctly(batch)):
             return {}
         state, settings = self.state, self.settings
         # It seeds this step alone, so that a resumed run draws as an unbroken one.
         seed = int(np.random.default_rng([settings.seed, state.step]).integers(2**31))
         left = 1 - max(state.step / steps, self._spent())
-        rate = settings.learning_rate * min(1, left / (settings.decay_share or left))
-        return reinforce(self.group, self.reward, tasks, state.baselines, rate, seed)
+        share = np.clip(left / settings.decay_share, 0, 1) if settings.decay_share else 1
+        rate = float(share * settings.learning_rate)
+        row = reinforce(self.group, self.reward, tasks, state.baselines, rate, seed)
+        state.step_cost = float(max(self._shares() - before))
+        return row
 
     def _validate(self) -> None:
         state, before = self.state, self._shares()
         if not (tasks := self.targets.classified_correctly(self.held_out)):
             raise InputError("Every validation text is misclassified, so none can be attacked.")
         scores = [own for _, own in self._scored_candidates(tasks)]
+        # The search combines a few single edits, so more than the best one counts.
+        counted = _BEST_EDITS if self.policy.by_edit else 1
         row = {
             "stage": state.stage,
             "step": state.step,
             "examples": len(tasks),
             "successes": sum(any(score.fooled for score in own) for own in scores),
-            "reward": statistics.fmean(map(_mean_of_best, scores)),
+            "reward": statistics.fmean(_mean_of_best(own, counted) for own in scores),
         }
         state.validations.append(row)
         state.validation_cost = float(max(self._shares() - before))
@@ -264,6 +273,5 @@ def _decode(replica: Replica, sentences: Sequence[str]) -> list[list[str]]:
     )
 
 
-def _mean_of_best(scores: list[Score]) -> float:
-    """A search combines a few edits, so more than the best one counts."""
-    return sum(sorted(score.reward for score in scores)[-_BEST:]) / _BEST
+def _mean_of_best(scores: list[Score], count: int) -> float:
+    return sum(sorted(score.reward for score in scores)[-count:]) / count

@@ -39,7 +39,7 @@ _TALLY = "queries.json"
 
 @dataclass(frozen=True)
 class TrainResult:
-    # Each has a `stage`, a `step`, `examples`, `successes` and the mean `reward` of the best few.
+    # Each has a `stage`, a `step`, `examples`, `successes` and the mean best `reward`.
     validations: list[dict[str, Any]]
     # That of the saved policy; None if a limit came before the first one ended.
     best: dict[str, Any] | None
@@ -153,7 +153,11 @@ def train(
         models = [victim, policy_location(settings.policy), *(s.name for s in targets.surrogates)]
         given = list(map(fingerprint, models)), classes, examples, given_pairs
         checkpoint = Checkpoint(out / FILE, _identity(settings, len(held_out), given), TRAIN_FORMAT)
-        if saved and version < TRAIN_FORMAT and not migrations.is_same_run(saved, held_out):
+        if (
+            saved
+            and version < TRAIN_FORMAT
+            and not migrations.is_same_run(saved, held_out, targets)
+        ):
             raise checkpoint.of_another_run()
         reward = Reward(settings, group, targets)
         shown = Progress(out, shown=progress)

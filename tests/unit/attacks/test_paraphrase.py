@@ -166,3 +166,9 @@ def test_the_guard_is_on_only_on_request(build, mode, options, fooled):
     options = options | {"policy": policy, "mode": mode}
     result = build("rl-paraphrase", Stutter({}), **options).attack(TEXT, 1)
     assert (result.outcome == "success") == fooled
+
+
+def test_a_moved_emoji_is_neither_lost_nor_doubled():
+    old = "I loved it 😀 and would come back again soon"
+    new = "I loved it and would come back again soon 😀"
+    assert [applied(old, [edit]) for edit in edits_between(old, new)] == [new]

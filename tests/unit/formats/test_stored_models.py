@@ -56,12 +56,12 @@ def test_a_policy_writes_with_its_adapter():
     assert trained(PROBES[1], count=3) not in ([], base(PROBES[1], count=3))
 
 
-def resume(data="words.csv", **changes):
+def resume(victim="models.py:victim", **changes):
     quick = {"max_tokens": 5, "steps": 4, "validate_every": 2, "validation_examples": 3}
     options = {"policy": "tiny-t5", "learning_rate": 0.01, "candidates": 3, "minutes": None}
     settings = train_settings(**quick | options | changes)
     given = {"classes": CLASSES, "settings": settings, "gates": fake_gates(), "progress": False}
-    return train("models.py:victim", data, "train-checkpoint", **given)
+    return train(victim, "words.csv", "train-checkpoint", **given)
 
 
 def test_training_resumes(restored_steps):
@@ -73,11 +73,18 @@ def test_training_resumes(restored_steps):
     assert Paraphraser.load("train-checkpoint")(PROBES[1], count=3)
 
 
-@pytest.mark.parametrize("changes", [{"seed": 1}, {"adapter_rank": 4}])
+@pytest.mark.parametrize(
+    "changes",
+    [{"seed": 1}, {"adapter_rank": 4}, {"victim": lambda texts: [[0.4, 0.6]] * len(texts)}],
+)
 def test_another_run_does_not_take_over_the_checkpoint(changes):
     with pytest.raises(InputError, match="other data or settings"):
         resume(**changes)
     assert Path("train-checkpoint", FILE).exists()
+
+
+def test_a_run_that_is_past_its_steps_ends():
+    assert resume(steps=0).validations[-1]["step"] == 1
 
 
 def test_a_run_from_the_earlier_bundled_policy_survives_a_second_interruption(monkeypatch):

@@ -70,6 +70,7 @@ def test_branches_are_single_changes_with_the_likeliest_first(decoded):
 
 def test_no_branch_pads_or_cuts_the_sentence(decoded):
     assert not decoded(SENTENCE.replace("good", "very good"), f"{SENTENCE} and bad", "the film is")
+    assert not decoded(SENTENCE.replace("good and ", ""))
 
 
 @pytest.mark.parametrize("seed", [None, 3])

@@ -144,3 +144,8 @@ def test_a_pass_rate_counts_only_the_samples_that_reach_the_check():
     assert rates == pytest.approx(
         {"new": 6 / 8, "guard": 5 / 6, "length": 1, "similarity": 4 / 5, "meaning": 3 / 4}
     )
+
+
+def test_a_spared_sample_counts_in_no_later_pass_rate():
+    scores = [Score(spared=True), Score(refused_by="similarity"), Score()]
+    assert pass_rates(scores, ["meaning", "similarity"])["similarity"] == 0.5

@@ -57,3 +57,11 @@ def test_surrogates_alone_spend_no_victim_query(run):
 def test_a_bad_setting_is_named(run, changes, message):
     with pytest.raises(InputError, match=message):
         run(Victim(), **changes)
+
+
+def test_a_cap_leaves_room_to_validate_after_a_costly_update(run):
+    for cap in (200, 230, 260):
+        done = run(
+            Victim(), f"cap-{cap}", steps=99, validate_every=99, samples=8, max_victim_queries=cap
+        )
+        assert done.result.validations[-1]["step"] == len(done.updates) > 0

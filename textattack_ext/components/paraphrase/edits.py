@@ -1,5 +1,6 @@
 """A policy's rewrites, taken apart into edits that a search can combine."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -18,6 +19,7 @@ from textattack_ext.text.words import WORD
 from textattack_ext.validity.meaning.edits import changes, words_of
 
 SOURCE = "policy"
+_SYMBOL = re.compile(r"[^A-Za-z0-9\s,.;:'’-]")
 
 
 def swaps_in(
@@ -42,9 +44,14 @@ def edits_between(old: str, new: str) -> list[Edit]:
     if not (WORD.search(old) and WORD.search(new)):
         return []
     parts = changes(old, new)
-    if not all(WORD.search(old, *part[:2]) for part in parts) or _moves_a_word(old, parts):
+    if not all(_only_rewords(old[a:b], text) for a, b, text in parts) or _moves_a_word(old, parts):
         parts = []
     return parts if len(parts) == 1 else [*parts, _as_one_edit(old, new)]
+
+
+def _only_rewords(old: str, new: str) -> bool:
+    """An emoji, a tag or a bracket that has moved must not be lost or doubled."""
+    return bool(WORD.search(old)) and sorted(_SYMBOL.findall(old)) == sorted(_SYMBOL.findall(new))
 
 
 def _moves_a_word(old: str, parts: Sequence[Edit]) -> bool:

@@ -47,6 +47,11 @@ class Branch(NamedTuple):
     tokens: list[int]
     rejoin: int = -1
 
+    def rewords(self, copy: Copy) -> bool:
+        """False if it only pads the sentence, or only drops words."""
+        old = copy.tokens[self.fork : self.rejoin]
+        return bool(old) and old[-len(self.tokens) :] != self.tokens
+
     def whole(self, copy: Copy) -> list[int]:
         return [*copy.tokens[: self.fork], *self.tokens, *copy.tokens[self.rejoin : -1]]
 
@@ -84,8 +89,7 @@ def branches(
             for score, token in (option for option in options if option[0] > -np.inf):
                 longer = Branch(branch.score + score, branch.fork, [*branch.tokens, token])
                 if ended := _rejoined(longer, copies[owner]):
-                    # One that replaces nothing would pad the sentence.
-                    finished[owner] += [ended] * (ended.rejoin > ended.fork)
+                    finished[owner] += [ended] * ended.rewords(copies[owner])
                 elif _may_go_on(longer, copies[owner]):
                     growing[owner].append((longer, nodes[row]))
         for owner, own in enumerate(growing):
