@@ -8,14 +8,13 @@ WORK/policy.csv for a blind reader, as valid_success.py does, and resumes.
 """
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import sheets
 import victims
 import work_folder
 from candidate_sets import measure
-from policy_page import BUNDLED, FINE_TUNED, PARAPHRASER, write_pages
+from policy_page import BUNDLED, PARAPHRASER, write_pages
 
 from textattack_ext.config import BUNDLED_POLICY
 from textattack_ext.models.paraphraser import Paraphraser
@@ -24,20 +23,19 @@ from textattack_ext.results.records import text_id
 POLICIES = {PARAPHRASER: "rebuilt/paraphraser", BUNDLED: BUNDLED_POLICY}
 # By decoder, how many of the paper's 359 sentences it gets.
 SAMPLES = {"beam": 359, "sampling": 40, "low-diversity": 40, "high-diversity": 40}
-FINANCIAL_EXAMPLES, CAPTIONS, FIRST_CANDIDATE_BEAMS = 150, 40, 8
+CAPTIONS, FIRST_CANDIDATE_BEAMS = 40, 8
 
 
 def main() -> None:
     data = work_folder.enter(__doc__)
     first = pd.concat([first_candidates(name, data) for name in POLICIES], ignore_index=True)
     sets = [review_sets(name, decoder, data) for decoder in SAMPLES for name in POLICIES]
-    sets += [financial_sets(name, data) for name in (BUNDLED, FINE_TUNED)]
     attacked = pd.concat(sets, ignore_index=True)
     found = attacked.dropna(subset="rewrite").copy()
     for rows in (first, found):
         rows["id"] = rows.original.map(text_id) + rows.rewrite.map(text_id)
     pooled = pd.concat([first, found])
-    unlicensed = pooled.id[pooled.domain.isin(["financial", "captions"])]
+    unlicensed = pooled.id[pooled.domain == "captions"]
     grades = sheets.grades("policy.csv", pooled, unlicensed)
     write_pages(
         first.assign(grade=first.id.map(grades)), attacked.assign(grade=found.id.map(grades))
@@ -62,20 +60,9 @@ def review_sets(name: str, decoder: str, data: Path) -> pd.DataFrame:
     published = pd.read_csv(data / "published_attacks/rt_bae-r.csv")
     sentences = {"text": published.original_text, "label": published.ground_truth_output}
     pd.DataFrame(sentences).to_csv(file := Path("paper-sentences.csv"), index=False)
-    given = POLICIES[name], victims.hardened(data), file, SAMPLES[decoder]
-    return _sets("film", name, decoder, given)
-
-
-def financial_sets(name: str, data: Path) -> pd.DataFrame:
-    policy = POLICIES.get(name) or victims.financial_policy(data)
-    given = policy, victims.financial(data), data / "financial_phrasebank/test.csv"
-    return _sets("financial", name, "beam", (*given, FINANCIAL_EXAMPLES))
-
-
-def _sets(domain: str, name: str, decoder: str, given: tuple[Any, ...]) -> pd.DataFrame:
-    out = Path(f"sets-{domain}-{name}-{decoder}.jsonl".replace(" ", "-"))
-    rows = measure(out, *given, decoder=decoder)
-    return pd.DataFrame(rows).assign(domain=domain, policy=name, decoder=decoder)
+    out = Path(f"sets-film-{name}-{decoder}.jsonl".replace(" ", "-"))
+    rows = measure(out, POLICIES[name], victims.hardened(data), file, SAMPLES[decoder], decoder)
+    return pd.DataFrame(rows).assign(policy=name, decoder=decoder)
 
 
 if __name__ == "__main__":

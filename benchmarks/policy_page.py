@@ -11,8 +11,7 @@ from textattack_ext.results.statistics import compare_outcomes
 from textattack_ext.text.alignment import align_words
 from textattack_ext.validity.meaning.edits import words_of
 
-PARAPHRASER, BUNDLED, FINE_TUNED = "the paraphraser", "the bundled policy", "the financial policy"
-_GAINS = (("film", PARAPHRASER, BUNDLED), ("financial", BUNDLED, FINE_TUNED))
+PARAPHRASER, BUNDLED = "the paraphraser", "the bundled policy"
 
 
 def write_pages(first: pd.DataFrame, attacked: pd.DataFrame) -> None:
@@ -45,13 +44,10 @@ def _share_changed(original: str, rewrite: str) -> float:
 
 def _table_1(attacked: pd.DataFrame) -> list[str]:
     cells = []
-    for (domain, decoder, policy), own in attacked.groupby(
-        ["domain", "decoder", "policy"], sort=False
-    ):
+    for (decoder, policy), own in attacked.groupby(["decoder", "policy"], sort=False):
         fooled, valid = own.grade.count(), (own.grade == "V").sum()
         cells.append(
             [
-                domain.capitalize(),
                 f"`{decoder}`",
                 policy.capitalize(),
                 share(fooled, len(own)),
@@ -60,20 +56,17 @@ def _table_1(attacked: pd.DataFrame) -> list[str]:
                 f"{fmean(map(distinct_bigrams, own.candidates)):.0f}",
             ]
         )
-    header = ["Data", "Decoder", "Writer", "Success", "Valid success", "Precision", "Bigrams"]
+    header = ["Decoder", "Writer", "Success", "Valid success", "Precision", "Bigrams"]
     return table(header, cells)
 
 
 def _gains(attacked: pd.DataFrame) -> list[str]:
-    cells = []
-    for domain, *policies in _GAINS:
-        rows = attacked[attacked.domain == domain].set_index("example")
-        before, after = (rows[rows.policy == policy].grade for policy in policies)
-        for measure, old, new in (
-            ("Success", before.notna(), after.notna()),
-            ("Valid success", before == "V", after == "V"),
-        ):
-            test = compare_outcomes(new.to_dict(), old.to_dict(), seed=0)
-            names = " to ".join(policies).capitalize()
-            cells.append([names, measure, f"{new.sum() / old.sum():.2f}", *difference(test)])
-    return table(["From", "Measure", "Ratio", "Difference in points", "McNemar p"], cells)
+    rows, cells = attacked.set_index("example"), []
+    before, after = (rows[rows.policy == policy].grade for policy in (PARAPHRASER, BUNDLED))
+    for measure, old, new in (
+        ("Success", before.notna(), after.notna()),
+        ("Valid success", before == "V", after == "V"),
+    ):
+        test = compare_outcomes(new.to_dict(), old.to_dict(), seed=0)
+        cells.append([measure, f"{new.sum() / old.sum():.2f}", *difference(test)])
+    return table(["With beams", "Ratio", "Gain in points", "McNemar p"], cells)
