@@ -1,5 +1,7 @@
 """The `textattack-ext` command. Heavy imports stay inside the commands."""
 
+import atexit
+import gc
 import logging
 import sys
 
@@ -34,6 +36,9 @@ for command in (
 
 def main() -> None:
     logging.basicConfig(format="%(message)s")
+    # Searching the million objects of the imports for garbage takes seconds, also at the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except InputError as error:

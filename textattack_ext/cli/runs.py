@@ -74,7 +74,7 @@ def benchmark(
     ] = None,
     device: Device = None,
     in_flight: Annotated[
-        int | None, Option(help="Examples that share batches. Default: 32 on a GPU, else 1.")
+        int | None, Option(help="Examples that share batches. Default: by device and victim.")
     ] = None,
     workers: Annotated[
         int | None, Option(help="Processes to attack in, on Ray. Default: 1.")

@@ -16,7 +16,6 @@ from rapidfuzz.distance import Prefix
 from textattack_ext.lexicon.inflection import dictionary_forms, tags_of
 from textattack_ext.lexicon.polarity import valence
 from textattack_ext.models.masked_lm import MaskedLM, Slot
-from textattack_ext.plugin import corpora
 from textattack_ext.text.spelling import match_case, suits_article
 
 # The most misfit that a synonym may have: its rank in the slot over its closeness to the word.
@@ -246,11 +245,9 @@ def _senses(lemma: str, part: str) -> list[Any]:
 
 @functools.cache
 def _corpus() -> Any:
-    # Training runs without TextAttack, whose import would otherwise have done this.
-    corpora.install()
-    from nltk.corpus import wordnet
+    from textattack_ext.lexicon.wordnet_reader import open_wordnet
 
-    return wordnet
+    return open_wordnet()
 
 
 def _uses(sense: Any) -> float:

@@ -1,7 +1,8 @@
 """A sequence classifier: texts in, class probabilities out."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,6 +12,7 @@ import transformers
 from textattack_ext.data import Text
 from textattack_ext.data.labels import unnamed_classes
 from textattack_ext.models.runtime.batching import in_batches, tokenize
+from textattack_ext.models.runtime.bfloat16 import rounded
 from textattack_ext.models.runtime.devices import input_device, tensor_float32
 from textattack_ext.models.runtime.loading import load_model, token_limit
 from textattack_ext.models.runtime.scheduler import shares_batches
@@ -54,23 +56,22 @@ class Classifier(torch.nn.Module):
 
     @shares_batches
     @torch.inference_mode()
-    def forward(self, texts: Sequence[Text], *, mixed: bool = False) -> np.ndarray:
+    def forward(
+        self, texts: Sequence[Text], *, mixed: bool = False, rough: bool = False
+    ) -> np.ndarray:
         """Probabilities, which for a multi-label model are independent; or a regression's values.
 
-        With `mixed`, a GPU may multiply in lower precision.
+        With `mixed`, a GPU may multiply in lower precision. `rough` multiplies in bfloat16.
         """
         probabilities = np.empty((len(texts), len(self.classes)))
         rows = tokenize(self.tokenizer, texts, self.token_limit) if texts else []
         device = input_device(self.model)
-        batches = in_batches(self._logits, self.tokenizer, rows, device, model=self.model)
+        logits_of = partial(_logits, rounded(self.model) if rough else self.model)
+        batches = in_batches(logits_of, self.tokenizer, rows, device, model=self.model)
         with tensor_float32(mixed and device.type == "cuda"):
             for positions, logits in batches:
                 probabilities[positions] = self._activate(logits).numpy()
         return probabilities
-
-    def _logits(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
-        with self._first_token_only():
-            return self.model(**inputs).logits.cpu().double()
 
     def _activate(self, logits: torch.Tensor) -> torch.Tensor:
         if self.problem != "single_label":
@@ -78,18 +79,6 @@ class Classifier(torch.nn.Module):
         if logits.shape[1] == 1:
             logits = torch.cat([torch.zeros_like(logits), logits], dim=1)
         return logits.softmax(dim=1)
-
-    @contextmanager
-    def _first_token_only(self) -> Iterator[None]:
-        """Spare the last feed-forward block the tokens that the head never reads."""
-        kind = type(self.model)
-        path = kind.__module__.startswith("transformers.") and _LAST_ATTENTION.get(kind.__name__)
-        with ExitStack() as hooks:
-            if path and not self.model.config.chunk_size_feed_forward:
-                last = path.format(self.model.config.num_hidden_layers - 1)
-                end = self.model.base_model.get_submodule(last)
-                hooks.enter_context(end.register_forward_hook(lambda _, __, out: out[:, :1]))
-            yield
 
     def reads_whole(self, texts: Sequence[Text]) -> list[bool]:
         rows = tokenize(self.tokenizer, texts, None)
@@ -110,3 +99,14 @@ class Classifier(torch.nn.Module):
             if field is not None:
                 read[field] = max(read[field], end)
         return read
+
+
+def _logits(model: Any, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+    """The last feed-forward block is spared the tokens that the head never reads."""
+    kind = type(model)
+    path = kind.__module__.startswith("transformers.") and _LAST_ATTENTION.get(kind.__name__)
+    with ExitStack() as hooks:
+        if path and not model.config.chunk_size_feed_forward:
+            end = model.base_model.get_submodule(path.format(model.config.num_hidden_layers - 1))
+            hooks.enter_context(end.register_forward_hook(lambda _, __, out: out[:, :1]))
+        return model(**inputs).logits.cpu().double()

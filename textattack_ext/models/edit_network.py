@@ -129,9 +129,9 @@ class EditNetwork(nn.Module):
                 position_ids=positions[None],
             )
         ]
+        early, late = (mask[None, None].to(states[0]).log() for mask in (in_place, visible))
         for number, layer in enumerate(self.encoder.encoder.layer):
-            allowed = visible if number >= _FIRST_LAYER_THAT_COMPARES else in_place
-            output = layer(states[-1], allowed[None, None].to(states[-1]).log())
+            output = layer(states[-1], late if number >= _FIRST_LAYER_THAT_COMPARES else early)
             # transformers 4 returns a tuple, and 5 the tensor.
             states.append(output[0] if isinstance(output, tuple) else output)
         return torch.stack(states, dim=2)[0], old.to(states[0]), new.to(states[0])

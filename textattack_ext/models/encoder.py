@@ -13,8 +13,8 @@ import torch
 from textattack_ext.errors import InputError
 from textattack_ext.models.runtime.batching import ignores_padding, tokenize
 from textattack_ext.models.runtime.devices import best_device, halving, place
+from textattack_ext.models.runtime.hub import local_files_suffice
 from textattack_ext.models.runtime.loading import loading
-from textattack_ext.models.runtime.packed_linear import pack_linear_layers
 from textattack_ext.models.runtime.scheduler import shares_batches
 
 # Its transformer variant reads no further.
@@ -84,7 +84,8 @@ def load_encoder(name: str, option: str = "similarity_model") -> Encoder | Unive
             return UniversalEncoder(name)
         from sentence_transformers import SentenceTransformer
 
-        return Encoder(place(pack_linear_layers(SentenceTransformer(name, device="cpu"))))
+        with local_files_suffice(name, "encoder") as is_here:
+            return Encoder(place(SentenceTransformer(name, device="cpu", local_files_only=is_here)))
 
 
 def shared_encoder(name: str) -> Encoder | UniversalEncoder:

@@ -19,6 +19,7 @@ from textattack_ext.models.decoding import configured, ctranslate2
 from textattack_ext.models.decoding.branching import Copy, branches
 from textattack_ext.models.decoding.decoders import decode
 from textattack_ext.models.decoding.tree import is_t5
+from textattack_ext.models.runtime.bfloat16 import rounded
 from textattack_ext.models.runtime.devices import halving, has_bfloat16
 from textattack_ext.models.runtime.loading import load_model, read_manifest
 from textattack_ext.models.runtime.scheduler import shares_batches
@@ -26,6 +27,8 @@ from textattack_ext.text.sentences import trailing_breaks
 
 # The length gate allows 30 more characters, which seldom take more tokens than this.
 _EXTRA_TOKENS = 12
+# More would take memory and save no time.
+_SENTENCES_ON_A_CPU = 4
 _PIECE = re.compile(r"(?:</?[A-Za-z][^<>]*>|\S)+")
 _CLAUSE_MARKS = ",.;:!?"
 
@@ -121,43 +124,48 @@ class Paraphraser(torch.nn.Module):
         seed: int = 0,
     ) -> list[str]:
         """Distinct rewrites, best first, keeping whatever the model cannot spell."""
-        # Beams need no seed, and calls share a batch only if their options are equal.
-        options = {"decoder": decoder, "count": count, "seed": seed * (decoder == "sampling")}
-        return self.rewrite_each([sentence], max_tokens=max_tokens, **options)[0]
+        options = {"decoder": decoder, "count": count, "max_tokens": max_tokens}
+        return self.rewrite_each([(sentence, seed)], **options)[0]
 
     @shares_batches
     def rewrite_each(
         self,
-        sentences: Sequence[str],
+        sentences: Sequence[tuple[str, int]],
         *,
         decoder: str,
         count: int,
         max_tokens: int | None,
-        seed: int,
     ) -> list[list[str]]:
-        """`forward` for several sentences, decoded side by side."""
+        """`forward` for several sentences, each with its seed, decoded side by side."""
 
-        def decoded(piece: Sequence[Prompt]) -> list[list[list[int]]]:
+        def decoded(places: Sequence[int]) -> list[list[list[int]]]:
+            piece, seeds = [prompts[at] for at in places], [sentences[at][1] for at in places]
+            sources = [prompt.source for prompt in piece]
             limits = [int(min(max_tokens or p.max_tokens, self._positions - 1)) for p in piece]
             if self._converts(decoder, count):
                 return [
-                    ctranslate2.beam_search(self.model, prompt.source, count, limit)
-                    for prompt, limit in zip(piece, limits, strict=True)
+                    ctranslate2.beam_search(self.model, source, count, limit)
+                    for source, limit in zip(sources, limits, strict=True)
                 ]
+            # Autocast alone would round the weights again at every token.
+            model = rounded(self.model) if self._is_fixed and self._in_bfloat16 else self.model
             with self.autocast():
                 if decoder == BRANCHING:
                     copies = [self.copy(prompt) for prompt in piece]
-                    found = branches(self.model, [p.source for p in piece], copies, count)
+                    found = branches(model, sources, copies, count)
                     return [[b.whole(c) for b in own] for own, c in zip(found, copies, strict=True)]
                 if self._follows_own_config(decoder):
                     return [
-                        configured.generate(self.model, prompt.source, decoder, count, limit, seed)
-                        for prompt, limit in zip(piece, limits, strict=True)
+                        configured.generate(model, source, decoder, count, limit, seed)
+                        for source, limit, seed in zip(sources, limits, seeds, strict=True)
                     ]
-                return decode(self.model, [p.source for p in piece], decoder, count, limits, seed)
+                return decode(model, sources, decoder, count, limits, seeds)
 
-        prompts = {at: prompt for at, s in enumerate(sentences) if (prompt := self.prompt(s))}
-        pieces = halving(decoded, list(prompts.values())) if prompts else []
+        prompts = {at: prompt for at, (s, _) in enumerate(sentences) if (prompt := self.prompt(s))}
+        size = _SENTENCES_ON_A_CPU if self.model.device.type == "cpu" else len(sentences) or 1
+        places = list(prompts)
+        groups = (places[start : start + size] for start in range(0, len(places), size))
+        pieces = [piece for group in groups for piece in halving(decoded, group)]
         rewrites: list[dict[str, str]] = [{} for _ in sentences]
         for at, sequences in zip(prompts, chain.from_iterable(pieces), strict=True):
             for tokens in sequences:
@@ -165,10 +173,13 @@ class Paraphraser(torch.nn.Module):
                     rewrites[at].setdefault(_spaceless(rewrite), rewrite)
         return [list(found.values()) for found in rewrites]
 
+    @property
+    def _in_bfloat16(self) -> bool:
+        is_usual = self.precision == "auto" and has_bfloat16(self.model.device)
+        return is_usual or self.precision == "bfloat16"
+
     def autocast(self) -> torch.autocast:
-        device = self.model.device
-        halved = has_bfloat16(device) if self.precision == "auto" else self.precision == "bfloat16"
-        return torch.autocast(device.type, torch.bfloat16, enabled=halved)
+        return torch.autocast(self.model.device.type, torch.bfloat16, enabled=self._in_bfloat16)
 
     def prompt(self, sentence: str) -> Prompt | None:
         """None if the sentence holds nothing to rewrite, or more than the model reads."""

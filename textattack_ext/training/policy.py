@@ -19,7 +19,6 @@ from textattack_ext.models.decoding.forcing import teacher_forced
 from textattack_ext.models.paraphraser import Paraphraser, Prompt, policy_location, usual_decoder
 from textattack_ext.models.runtime import loading
 from textattack_ext.models.runtime.devices import best_device, is_out_of_memory
-from textattack_ext.models.runtime.packed_linear import pack_linear_layers
 from textattack_ext.training.settings import TrainSettings
 
 logger = logging.getLogger(__name__)
@@ -69,7 +68,8 @@ class Policy:
     def _rewrites(self, prompts: Sequence[Prompt], seed: int) -> list[list[Sample]]:
         settings, sources = self.settings, [prompt.source for prompt in prompts]
         limits = [settings.max_tokens or prompt.max_tokens for prompt in prompts]
-        drawn = sample(self.model, sources, settings.samples, limits, seed, settings.temperature)
+        seeds = [seed] * len(sources)
+        drawn = sample(self.model, sources, settings.samples, limits, seeds, settings.temperature)
         return [
             [Sample(tokens, 0, self.paraphraser.read(prompt, tokens)) for tokens in own]
             for prompt, own in zip(prompts, drawn, strict=True)
@@ -180,8 +180,6 @@ def _load(settings: TrainSettings) -> Paraphraser:
         base = loading.as_base(adapter_base or start)
         tokenizer = loading.load_tokenizer(base)
         model = transformers.AutoModelForSeq2SeqLM.from_pretrained(base, trust_remote_code=False)
-        if settings.adapter:
-            pack_linear_layers(model)
         if adapter_base:
             model = loading.load_adapter(model, start, trainable=True)
             if not settings.adapter:

@@ -265,11 +265,10 @@ class Run:
 def _decode(replica: Replica, sentences: Sequence[str]) -> list[list[str]]:
     policy, settings = replica.policy, replica.policy.settings
     return policy.paraphraser.rewrite_each(
-        sentences,
+        [(sentence, settings.seed) for sentence in sentences],
         decoder=policy.decoder,
         count=settings.candidates,
         max_tokens=settings.max_tokens,
-        seed=settings.seed,
     )
 
 

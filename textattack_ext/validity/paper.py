@@ -1,15 +1,18 @@
 """The five gates of the constraint-enforcing-reward paper (§3.5, Table 6)."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from textattack_ext.data import Text
 from textattack_ext.data.labels import class_key
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.encoder import Encoder, UniversalEncoder
 from textattack_ext.validity.contrast import added_contrast_phrases
 from textattack_ext.validity.gate import Gate, Pair, remembered
+from textattack_ext.validity.screening import screened
 
 # A search asks about the same originals again and again.
 _ORIGINALS_REMEMBERED = 2**12
@@ -65,12 +68,12 @@ class AcceptabilityGate(Gate):
 
     def forward(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
         old, new = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-        scores = self.classifier(new)[:, self._acceptable]
-        passed = scores >= self.floor
-        if self.relative and not passed.all():
-            before = remembered(self.classifier, old, self._originals, _ORIGINALS_REMEMBERED)
-            passed |= scores >= before[:, self._acceptable]
-        return scores, passed & self.classifier.reads_whole(new)
+        score = partial(_probabilities, self.classifier, self._acceptable)
+        floors = np.full(len(pairs), self.floor)
+        if self.relative:
+            floors = floors.clip(max=remembered(score, old, self._originals, _ORIGINALS_REMEMBERED))
+        scores = screened(score, new, floors, self.classifier)
+        return scores, (scores >= floors) & self.classifier.reads_whole(new)
 
 
 class ContradictionGate(Gate):
@@ -83,8 +86,15 @@ class ContradictionGate(Gate):
         self._contradicts = _class_of(classifier, "contradiction", index)
 
     def forward(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
-        scores = self.classifier(pairs)[:, self._contradicts]
+        score = partial(_probabilities, self.classifier, self._contradicts)
+        scores = screened(score, pairs, self.limit, self.classifier)
         return scores, (scores <= self.limit) & self.classifier.reads_whole(pairs)
+
+
+def _probabilities(
+    classifier: Classifier, index: int, texts: Sequence[Text], *, rough: bool = False
+) -> np.ndarray:
+    return classifier(texts, rough=rough)[:, index]
 
 
 def _class_of(classifier: Classifier, name: str, fallback: int | None) -> int:

@@ -124,6 +124,11 @@ class LoadedModel:
         return self._function == self._ask_scikit_learn
 
     @property
+    def shares_batches(self) -> bool:
+        """Whether the examples in flight can ask it together."""
+        return type(self._function) in (Classifier, PromptedClassifier)
+
+    @property
     def _gives_probabilities(self) -> bool:
         """Whether the network's logits have been converted before they arrive here."""
         return self._is_built_in or _is_pipeline(self.source)

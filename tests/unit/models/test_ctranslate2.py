@@ -24,11 +24,11 @@ def test_it_gives_our_own_beams_and_converts_each_set_of_weights_once(t5, tmp_pa
     monkeypatch.setattr(ctranslate2, "_convert", lambda *given: conversions.append(convert(*given)))
     monkeypatch.setattr(ctranslate2, "_POLICIES_KEPT", 1)
     first = beams(t5)
-    assert first == beams(copy()) == decode(t5, [SOURCE], "beam", 4, [6], seed=0)[0]
+    assert first == beams(copy()) == decode(t5, [SOURCE], "beam", 4, [6], [0])[0]
     assert len(conversions) == 1
     with torch.no_grad():
         t5.decoder.final_layer_norm.weight.neg_()
-    assert first != beams(copy()) == decode(t5, [SOURCE], "beam", 4, [6], seed=0)[0]
+    assert first != beams(copy()) == decode(t5, [SOURCE], "beam", 4, [6], [0])[0]
     assert len(list(tmp_path.glob("cache/ctranslate2/policy-*"))) == 1
 
 

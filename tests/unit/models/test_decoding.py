@@ -12,7 +12,7 @@ SOURCE = [4, 5, 6, 8, 11, 15, 1]
 
 
 def decode(model, source, decoder, count, limit, seed):
-    return decoders.decode(model, [source], decoder, count, [limit], seed)[0]
+    return decoders.decode(model, [source], decoder, count, [limit], [seed])[0]
 
 
 @pytest.mark.parametrize("decoder", [name for name in DECODERS if name != BRANCHING])
@@ -116,14 +116,14 @@ def test_cold_samples_follow_their_own_source(t5, device):
             block.layer[1].EncDecAttention.o.weight *= 30
     greedy = [decode(t5.to(device), source, "beam", 1, 5, seed=0)[0] for source in sources]
     assert len({tuple(tokens) for tokens in greedy}) > 1
-    drawn = sample(t5, sources, 2, [5] * 3, seed=0, temperature=1e-4)
+    drawn = sample(t5, sources, 2, [5] * 3, [0] * 3, temperature=1e-4)
     assert drawn == [[tokens, tokens] for tokens in greedy]
 
 
 def test_samples_that_agree_so_far_are_computed_once(t5):
     rows = []
     t5.lm_head.register_forward_hook(lambda _, __, logits: rows.append(len(logits)))
-    assert len(sample(t5, [SOURCE, [7, 9, 1]], 24, [5, 5], seed=0, temperature=1e-4)[1]) == 24
+    assert len(sample(t5, [SOURCE, [7, 9, 1]], 24, [5, 5], [0, 0], temperature=1e-4)[1]) == 24
     assert max(rows) == 2
 
 

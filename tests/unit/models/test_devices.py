@@ -76,12 +76,13 @@ def run_out_above(rows, layer, error):
 )
 def test_a_batch_halves_when_memory_runs_out(make_bert, t5, tokenizer, error):
     classifier, paraphraser = Classifier(make_bert(), tokenizer), Paraphraser(t5, tokenizer)
-    options = {"decoder": "beam", "count": 3, "max_tokens": 4, "seed": 0}
-    scores, rewrites = classifier(TEXTS), paraphraser.rewrite_each(TEXTS, **options)
+    options = {"decoder": "beam", "count": 3, "max_tokens": 4}
+    seeded = [(text, 0) for text in TEXTS]
+    scores, rewrites = classifier(TEXTS), paraphraser.rewrite_each(seeded, **options)
     run_out_above(2, classifier.model.classifier, error)
     run_out_above(6, t5.lm_head, error)
     assert classifier(TEXTS) == pytest.approx(scores, abs=1e-5)
-    assert paraphraser.rewrite_each(TEXTS, **options) == rewrites
+    assert paraphraser.rewrite_each(seeded, **options) == rewrites
     run_out_above(0, classifier.model.classifier, error)
     with pytest.raises(type(error)):
         classifier(TEXTS)
@@ -122,3 +123,14 @@ def test_decoding_is_in_bfloat16_only_on_a_gpu_that_has_it(t5, tokenizer, device
     assert Paraphraser(t5.to(device), tokenizer)("the film is good", count=4)
     halved = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     assert seen == {torch.bfloat16 if halved else torch.float32}
+
+
+def test_a_fixed_policy_is_rounded_once_and_decodes_as_under_autocast(base_policy, device):
+    with using_device(device):
+        fixed = Paraphraser.load(base_policy)
+    learning, seen = Paraphraser(fixed.model, fixed.tokenizer), set()
+    fixed.precision = learning.precision = "bfloat16"
+    fixed.model.lm_head.register_forward_pre_hook(lambda layer, _: seen.add(layer.weight))
+    first, _ = (fixed("the film is good", decoder="low-diversity", count=4) for _ in range(2))
+    assert [weight.dtype for weight in seen] == [torch.bfloat16]
+    assert first == learning("the film is good", decoder="low-diversity", count=4) != []

@@ -1,4 +1,3 @@
-import platform
 import sys
 from types import SimpleNamespace
 
@@ -12,7 +11,6 @@ from textattack_ext.models import encoder
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.models.masked_lm import MaskedLM, Slot
 from textattack_ext.models.prompted import PromptedClassifier
-from textattack_ext.models.runtime.packed_linear import pack_linear_layers
 
 TEXTS = ["good", "the plot was not very good , the cast is awful .", "a dull film", ""]
 
@@ -59,21 +57,6 @@ def test_substitute_ranks_are_those_of_the_full_model(make_bert, tokenizer, devi
         [["dull"], ["great", "enceinte"]],
     )
     assert ranks[1] == {"great": order.index(tokenizer.convert_tokens_to_ids("great"))}
-
-
-@pytest.mark.skipif(platform.machine().lower() not in ("x86_64", "amd64"), reason="needs oneDNN")
-def test_packed_layers_give_the_same_answers_also_after_the_weights_change(make_bert, tokenizer):
-    plain, packed = (
-        Classifier(m, tokenizer) for m in (make_bert(), pack_linear_layers(make_bert()))
-    )
-    before = packed(TEXTS)
-    assert packed.model.classifier._packed is not None
-    assert before == pytest.approx(plain(TEXTS), abs=1e-5)
-    with torch.no_grad():
-        for classifier in (plain, packed):
-            classifier.model.classifier.weight.neg_()
-    assert before != pytest.approx(packed(TEXTS), abs=1e-2)
-    assert packed(TEXTS) == pytest.approx(plain(TEXTS), abs=1e-5)
 
 
 def test_an_encoder_that_sees_padding_gives_each_text_its_own_vector(tokenizer, tmp_path):

@@ -164,3 +164,14 @@ def test_a_users_model_may_reuse_its_output_buffer():
     assert next(answers) == 0
     assert buffer == [0], "a finished item must not wait for the others' calls"
     assert list(answers) == [1, 2, 3]
+
+
+def test_examples_with_different_seeds_share_a_batch_of_samples(t5, tokenizer):
+    paraphraser, batches = Paraphraser(t5, tokenizer), []
+    t5.encoder.register_forward_hook(lambda _, __, encoded: batches.append(len(encoded[0])))
+
+    def work(_, seed):
+        return tuple(paraphraser("the film is good", decoder="sampling", count=4, seed=seed))
+
+    assert len(set(in_flight(work, range(3), range(3)))) == 3
+    assert batches == [3]

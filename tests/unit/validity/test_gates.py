@@ -20,7 +20,10 @@ class Scripted:
         self.classes, self.default, self.scores, self.seen = classes, default, scores or {}, []
         self.model = SimpleNamespace(name_or_path="scripted")
 
-    def __call__(self, texts):
+    def parameters(self):
+        return []
+
+    def __call__(self, texts, rough=False):
         self.seen += texts
         scores = np.array([self.scores.get(text, self.default) for text in texts])
         other = 1 - scores if self.classes else np.sqrt(1 - scores**2)

@@ -123,7 +123,7 @@ class ByNewWord:
     def __init__(self, **chances):
         self.chances = chances
 
-    def __call__(self, edits):
+    def __call__(self, edits, rough):
         valid = np.array([self.chances.get(edit.text, 0.01) for _, edit in edits])
         return np.column_stack([valid, *[(1 - valid) / 3] * 3])
 

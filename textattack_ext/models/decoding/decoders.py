@@ -28,7 +28,7 @@ def decode(
     decoder: str,
     count: int,
     limits: Sequence[int],
-    seed: int,
+    seeds: Sequence[int],
 ) -> list[list[list[int]]]:
     """For each source, up to `count` sequences within its limit, without the end token.
 
@@ -36,7 +36,7 @@ def decode(
     """
     if decoder == "sampling":
         end = model.config.eos_token_id
-        drawn = sample(model, sources, count, limits, seed)
+        drawn = sample(model, sources, count, limits, seeds)
         return [[tokens[:-1] if tokens[-1] == end else tokens for tokens in row] for row in drawn]
     groups = {"beam": 1, "low-diversity": min(LOW_DIVERSITY_GROUPS, count), "high-diversity": count}
     widths = [len(part) for part in np.array_split(range(count), groups[decoder])]
@@ -49,7 +49,7 @@ def sample(
     sources: Sequence[list[int]],
     count: int,
     limits: Sequence[int],
-    seed: int,
+    seeds: Sequence[int],
     temperature: float = 1.0,
 ) -> list[list[list[int]]]:
     """`count` nucleus samples for each source. Those that ended in time keep their end token."""
@@ -58,7 +58,11 @@ def sample(
     # The row of each unfinished sample. Those that agree so far share one.
     rows = [row for row in range(len(sources)) for _ in range(count)]
     # A generator for each sample, so that none depends on what else is in the batch.
-    generators = [np.random.default_rng([seed, n, *ids]) for ids in sources for n in range(count)]
+    generators = [
+        np.random.default_rng([seed, n, *ids])
+        for seed, ids in zip(seeds, sources, strict=True)
+        for n in range(count)
+    ]
     while rows:
         probabilities = (_forbid_early_end(state, state.logits()) / temperature).softmax(dim=-1)
         tokens = sample_nucleus(probabilities, rows, generators).tolist()

@@ -14,7 +14,7 @@ import transformers
 
 from textattack_ext.errors import InputError, first_line
 from textattack_ext.models.runtime.devices import place
-from textattack_ext.models.runtime.packed_linear import pack_linear_layers
+from textattack_ext.models.runtime.hub import local_files_suffice
 
 MANIFEST = "textattack_ext.json"
 MANIFEST_VERSION = 1
@@ -101,14 +101,17 @@ def _load_model(auto_class: Any, name: str, option: str) -> tuple[Any, Any]:
         base = adapter_base(name)
         adapter = _adapter_shapes(name) if base else {}
         is_classifier = auto_class is transformers.AutoModelForSequenceClassification
-        model, report = auto_class.from_pretrained(
-            base or name,
-            trust_remote_code=False,
-            output_loading_info=True,
-            ignore_mismatched_sizes=True,
-            **(_head_config(name, adapter) if is_classifier else {}),
-        )
-        tokenizer = load_tokenizer(name if not base or _holds_tokenizer(name) else base)
+        words = name if not base or _holds_tokenizer(name) else base
+        with local_files_suffice(base or name, f"{auto_class.__name__} {words}") as is_here:
+            model, report = auto_class.from_pretrained(
+                base or name,
+                trust_remote_code=False,
+                local_files_only=is_here,
+                output_loading_info=True,
+                ignore_mismatched_sizes=True,
+                **(_head_config(name, adapter) if is_classifier else {}),
+            )
+            tokenizer = load_tokenizer(words, local_files_only=is_here)
         # transformers 5 lists each mismatched name with its shapes.
         mismatched = {key if isinstance(key, str) else key[0] for key in report["mismatched_keys"]}
         # Pegasus computes its position table, which its checkpoints leave out.
@@ -123,16 +126,16 @@ def _load_model(auto_class: Any, name: str, option: str) -> tuple[Any, Any]:
             )
         if base:
             model = load_adapter(model, name).merge_and_unload()
-    return place(pack_linear_layers(model)), tokenizer
+    return place(model), tokenizer
 
 
-def load_tokenizer(name: str) -> Any:
+def load_tokenizer(name: str, **options: Any) -> Any:
     if Path(name).is_dir() and not _holds_tokenizer(name):
         raise InputError(
             f"{name} holds no tokenizer files, such as tokenizer.json. Save the model's tokenizer "
             "there with `tokenizer.save_pretrained`."
         )
-    return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
 
 
 def load_adapter(model: Any, name: str, *, trainable: bool = False) -> Any:

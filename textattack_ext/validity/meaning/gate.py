@@ -21,6 +21,7 @@ from textattack_ext.validity.meaning import restructured
 from textattack_ext.validity.meaning.edits import GradedRewrite, changes
 from textattack_ext.validity.meaning.grader import EditGrader
 from textattack_ext.validity.meaning.rules import broken_rule
+from textattack_ext.validity.screening import screened
 
 # The features were learned with this encoder, whichever one the similarity gate has.
 ENCODER = "sentence-transformers/paraphrase-MiniLM-L12-v2"
@@ -38,12 +39,13 @@ class MeaningScorer(torch.nn.Module):
         self.grader, self.inference, self.encoder = grader, inference, encoder
         self.weights = np.array(weights)
 
-    def forward(self, pairs: Sequence[Pair]) -> np.ndarray:
+    def forward(self, pairs: Sequence[Pair], *, rough: bool = False) -> np.ndarray:
         """From 0 to 1. A pair that breaks a rule, or is too long to be read, gets 0."""
         pairs = [(old.translate(_AS_READ), new.translate(_AS_READ)) for old, new in pairs]
         readable = set(filter(self.grader.can_read, {text for pair in pairs for text in pair}))
         rewrites = self.graded(
-            [p for p in dict.fromkeys(pairs) if readable.issuperset(p) and not broken_rule(*p)]
+            [p for p in dict.fromkeys(pairs) if readable.issuperset(p) and not broken_rule(*p)],
+            rough=rough,
         )
         scores = {(r.original, r.text): r.score for r in rewrites}
         if whole := list(filter(restructured.is_restructured, rewrites)):
@@ -53,10 +55,12 @@ class MeaningScorer(torch.nn.Module):
             scores.update(zip(texts, learned * self.inference.reads_whole(texts), strict=True))
         return np.array([scores.get(pair, 0.0) for pair in pairs])
 
-    def graded(self, pairs: Sequence[Pair]) -> list[GradedRewrite]:
+    def graded(self, pairs: Sequence[Pair], *, rough: bool = False) -> list[GradedRewrite]:
         edits = [changes(*pair) for pair in pairs]
         flat = [(pair[0], edit) for pair, found in zip(pairs, edits, strict=True) for edit in found]
-        grades = np.split(self.grader(flat), np.cumsum(list(map(len, edits)), dtype=int))
+        grades = np.split(
+            self.grader(flat, rough=rough), np.cumsum(list(map(len, edits)), dtype=int)
+        )
         return [GradedRewrite(*pairs[at], edits[at], grades[at]) for at in range(len(pairs))]
 
 
@@ -75,7 +79,8 @@ class MeaningGate(Gate):
         return cls(shared_scorer(settings.meaning_model, best_device()), settings.min_meaning)
 
     def forward(self, pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
-        scores = self.scorer(pairs)
+        # The searches weigh edits by the scores that pass.
+        scores = screened(self.scorer, pairs, self.floor, self.scorer, exact_above=True)
         return scores, scores >= self.floor
 
 
