@@ -138,7 +138,7 @@ def decoding(paraphraser: Paraphraser) -> list[list[str]]:
         compare(
             f"48 samples, {len(few)} sentences",
             ("`generate`", samples),
-            ("Ours", ours(few, "sampling", 1)),
+            ("Ours, in flight", ours(few, "sampling", len(few))),
         ),
         compare(
             f"48 beams, {SENTENCES} sentences in flight",

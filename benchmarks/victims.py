@@ -17,14 +17,14 @@ from textattack_ext.training.train import train
 
 CLASSES = ("negative", "positive")
 FINANCIAL_CLASSES = ("negative", "neutral", "positive")
-_BASE = "distilbert/distilbert-base-uncased"
+BASE = "distilbert/distilbert-base-uncased"
 _ONE_EPOCH = FitSettings(epochs=1)
 _HARDENING_SENTENCES, _POLICY_MINUTES = 4000, 30
 
 
 def plain(data: Path) -> str:
     """DistilBERT after one epoch on Rotten Tomatoes."""
-    return _fitted("plain", _BASE, data / "rotten_tomatoes", CLASSES)
+    return _fitted("plain", BASE, data / "rotten_tomatoes", CLASSES)
 
 
 def hardened(data: Path) -> str:
@@ -46,7 +46,7 @@ def hardened(data: Path) -> str:
 
 def financial(data: Path) -> str:
     """DistilBERT after one epoch on Financial PhraseBank."""
-    return _fitted("financial", _BASE, data / "financial_phrasebank", FINANCIAL_CLASSES)
+    return _fitted("financial", BASE, data / "financial_phrasebank", FINANCIAL_CLASSES)
 
 
 def financial_policy(data: Path) -> str:

@@ -23,7 +23,7 @@ from textattack_ext.victims.loading import load_as_victim, same_model
 from textattack_ext.victims.model import LoadedModel
 from textattack_ext.victims.surrogates import Surrogate, load_surrogate
 
-_IN_FLIGHT_ON_A_CPU, _IN_FLIGHT_ON_A_GPU = 8, 32
+IN_FLIGHT_ON_A_CPU, IN_FLIGHT_ON_A_GPU = 8, 32
 
 
 def load_victim(settings: BenchmarkSettings, manifest: Manifest | None) -> LoadedModel:
@@ -66,8 +66,8 @@ class Runner:
         seen = [name for attack in attacks.values() for name in surrogate_names(attack) or ()]
         unseen = [_transfer_model(n, settings, classes, seen) for n in settings.transfer_to]
         # On a CPU it is the victim's single texts that gain, and a user's code may charge by query.
-        on_a_cpu = _IN_FLIGHT_ON_A_CPU if model.shares_batches else 1
-        usual = on_a_cpu if best_device().type == "cpu" else _IN_FLIGHT_ON_A_GPU
+        on_a_cpu = IN_FLIGHT_ON_A_CPU if model.shares_batches else 1
+        usual = on_a_cpu if best_device().type == "cpu" else IN_FLIGHT_ON_A_GPU
         at_once = settings.in_flight or max(usual, shared_clients().examples_in_flight)
         return cls(victim, gates, attacks, not_started, unseen, at_once)
 
