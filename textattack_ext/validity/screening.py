@@ -33,7 +33,7 @@ def screened(
     scores = np.array(score(items, rough=True))
     above = log_odds(scores) - log_odds(np.asarray(thresholds))
     if len(again := np.flatnonzero((above > -MARGIN) & (exact_above | (above < MARGIN)))):
-        scores[again] = score([items[at] for at in again])
+        scores[again] = score([items[at] for at in again.tolist()])
     return scores
 
 

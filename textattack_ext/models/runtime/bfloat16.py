@@ -12,7 +12,8 @@ _copies: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 def cpu_has_bfloat16() -> bool:
     """Without these instructions it is slower than float32. An older torch does not say."""
-    return bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+    capabilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
+    return bool(capabilities.get("avx512_bf16"))
 
 
 class _Linear(torch.nn.Linear):
