@@ -1,10 +1,9 @@
 """Measure the paraphraser and what policy gradient adds to it, for docs/results.md.
 
-    python -m weights.policy.train DATA WORK/plain WORK/rebuilt WORK/rebuilt
-    python benchmarks/policy.py DATA --work WORK
+    python benchmarks/policy.py DATA
 
-The first command leaves the paraphraser that the bundled policy started from. The second writes
-WORK/policy.csv for a blind reader, as valid_success.py does, and resumes.
+It writes the work folder's policy.csv for a blind reader, as valid_success.py does, and resumes.
+benchmarks/paraphraser is a copy of what `weights.policy.train` leaves before policy gradient.
 """
 
 from pathlib import Path
@@ -20,7 +19,10 @@ from textattack_ext.config import BUNDLED_POLICY
 from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.results.records import text_id
 
-POLICIES = {PARAPHRASER: "rebuilt/paraphraser", BUNDLED: BUNDLED_POLICY}
+POLICIES = {
+    PARAPHRASER: str(Path(__file__).resolve().with_name("paraphraser")),
+    BUNDLED: BUNDLED_POLICY,
+}
 # By decoder, how many of the paper's 359 sentences it gets.
 SAMPLES = {"beam": 359, "sampling": 40, "low-diversity": 40, "high-diversity": 40}
 CAPTIONS, FIRST_CANDIDATE_BEAMS = 40, 8

@@ -28,7 +28,7 @@ def main(data: Path, film_model: Path, work: Path, out: Path = ASSETS / "policy"
     torch.set_flush_denormal(True)  # they make a CPU many times slower
     start, trained = work / "paraphraser", work / "policy"
     if not read_manifest(str(start)):
-        paraphraser.train(work / "checkpoint").save_pretrained(start)
+        paraphraser.train(work / "checkpoint").half().save_pretrained(start)
         manifest = {"prefix": corpus.PREFIX, "decoder": BRANCHING}
         write_manifest(start, {"format_version": MANIFEST_VERSION} | manifest)
     if not read_manifest(str(trained)):
