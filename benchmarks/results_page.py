@@ -21,7 +21,8 @@ def write_section(script: str, lines: list[str], page: Path = PAGE) -> None:
 
 
 def median_and_range(values: Sequence[float]) -> str:
-    return f"{statistics.median(values):.3g} ({min(values):.3g}–{max(values):.3g})"
+    spread = f" ({min(values):.3g}–{max(values):.3g})" if len(values) > 1 else ""
+    return f"{statistics.median(values):.3g}{spread}"
 
 
 def share(hits: int, total: int) -> str:

@@ -44,11 +44,13 @@ Work = Callable[[Example], Any]
 def main() -> None:
     victims.hardened(work_folder.enter(__doc__))
     Path("speed").mkdir(exist_ok=True)
-    files = [Path("speed", f"{number}.json") for number in range(ROUNDS)]
-    for file in (file for file in files if not file.exists()):
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            file.write_text(json.dumps(process.submit(measure).result()))
-    write_section("speed.py", describe([json.loads(f.read_text()) for f in files]), SPEED_PAGE)
+    rounds = []
+    for number in range(ROUNDS):
+        if not (file := Path("speed", f"{number}.json")).exists():
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                file.write_text(json.dumps(process.submit(measure).result()))
+        rounds.append(json.loads(file.read_text()))
+        write_section("speed.py", describe(rounds), SPEED_PAGE)
 
 
 def measure() -> dict[str, Any]:

@@ -42,7 +42,7 @@ def describe(rounds: Rounds) -> list[str]:
     return [
         *table(header, cells),
         "",
-        f"Sentences with the same text and query count, in every way and round: {same}.",
+        f"Rounds: {len(rounds)}. Sentences with the same text and query count in each way: {same}.",
         "",
         "Where the time goes, one at a time:",
         "",
