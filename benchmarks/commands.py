@@ -7,12 +7,10 @@ call is kept, so delete WORK/commands.json to measure again.
 """
 
 import json
-import os
 import shlex
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -59,6 +57,12 @@ COMMANDS = (
 _DATA_SET = """from textattack_ext.components import load_dataset
 dataset = load_dataset("data/rotten_tomatoes/test.csv", classes=["negative", "positive"])
 """
+# A process inherits its parent's peak memory, so the parent has to be a small one.
+_MEASURE = """import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def main() -> None:
@@ -96,12 +100,12 @@ def call(arguments: str) -> tuple[float, int]:
     if "--out" in words:  # or the command would resume
         shutil.rmtree(words[words.index("--out") + 1], ignore_errors=True)
     with open("commands.log", "w") as log:
-        started = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *words], stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+        command = [sys.executable, "-c", _MEASURE, sys.executable, *words]
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=log)
+    if done.returncode:
         sys.exit(f"python {arguments} failed. See {Path(log.name).resolve()}.")
-    return time.perf_counter() - started, usage.ru_maxrss * 1024  # Linux counts in KiB
+    seconds, peak = done.stdout.split()
+    return float(seconds), int(peak) * 1024  # Linux counts in KiB
 
 
 def describe(measured: dict[str, list[tuple[float, int]]]) -> list[str]:
