@@ -112,8 +112,9 @@ def describe(measured: dict[str, list[tuple[float, int]]]) -> list[str]:
     cells = []
     for title, calls in measured.items():
         seconds, peaks = zip(*calls, strict=True)
-        taken = median_and_range(seconds) if len(calls) > 1 else f"{seconds[0]:.0f}"
-        cells.append([title, str(len(calls)), taken, f"{max(peaks) / 1e9:.1f} GB"])
+        cells.append(
+            [title, str(len(calls)), median_and_range(seconds), f"{max(peaks) / 1e9:.1f} GB"]
+        )
     return table(["Command", "Calls", "Seconds", "Peak memory"], cells)
 
 

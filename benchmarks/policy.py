@@ -14,15 +14,13 @@ import victims
 import work_folder
 from candidate_sets import measure
 from policy_page import BUNDLED, PARAPHRASER, write_pages
+from results_page import ROOT
 
 from textattack_ext.config import BUNDLED_POLICY
 from textattack_ext.models.paraphraser import Paraphraser
 from textattack_ext.results.records import text_id
 
-POLICIES = {
-    PARAPHRASER: str(Path(__file__).resolve().with_name("paraphraser")),
-    BUNDLED: BUNDLED_POLICY,
-}
+POLICIES = {PARAPHRASER: str(ROOT / "benchmarks/paraphraser"), BUNDLED: BUNDLED_POLICY}
 # By decoder, how many of the paper's 359 sentences it gets.
 SAMPLES = {"beam": 359, "sampling": 40, "low-diversity": 40, "high-diversity": 40}
 CAPTIONS, FIRST_CANDIDATE_BEAMS = 40, 8
