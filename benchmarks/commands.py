@@ -30,6 +30,9 @@ COMMANDS = (
     ("`benchmark`, 2 film sentences", f"{_BENCHMARK} {_FILMS} --num-examples 2", 3),
     ("`textattack attack`, `xai-greybox`, 2 of them", f"{_ATTACK} --recipe xai-greybox", 3),
     ("`textattack attack`, `rl-paraphrase`, 2 of them", f"{_ATTACK} --recipe rl-paraphrase", 3),
+    ("Python: `benchmark`, 2 of them", "call_benchmark.py", 3),
+    ("Python: `XaiGreybox.build` and `attack`, 2 of them", "call_attack.py", 3),
+    ("Python: `RecipeAugmenter`, 2 of them", "call_augmenter.py", 3),
     ("`benchmark`, 2 text messages, TF-IDF", f"{_BENCHMARK} {_MESSAGES} --num-examples 2", 1),
     ("`benchmark`, 2 bank requests, TF-IDF, 150 classes", f"{_INTENTS} --num-examples 2", 1),
     (
@@ -49,14 +52,36 @@ COMMANDS = (
     ),
     (
         "`benchmark`, 100 film sentences, the papers' two attacks",
-        f"{_BENCHMARK} {_FILMS} --attacks xai-greybox,rl-paraphrase",
-        1,
+        f"{_BENCHMARK} {_FILMS} --attacks xai-greybox,rl-paraphrase --judge none",
+        3,
     ),
     ("`benchmark`, 1,000 bank requests, TF-IDF, 150 classes", f"{_INTENTS} --num-examples 1000", 1),
 )
-_DATA_SET = """from textattack_ext.components import load_dataset
+_PROGRAMS = {
+    "films.py": """from textattack_ext.components import load_dataset
 dataset = load_dataset("data/rotten_tomatoes/test.csv", classes=["negative", "positive"])
-"""
+""",
+    "call_benchmark.py": """from tempfile import TemporaryDirectory
+from textattack_ext.benchmark import BenchmarkSettings, benchmark
+settings = BenchmarkSettings(victim="plain", data="data/rotten_tomatoes/test.csv", num_examples=2)
+with TemporaryDirectory() as out:
+    benchmark(settings, out)
+""",
+    "call_attack.py": """from films import dataset
+from textattack_ext.components import Victim
+from textattack_ext.models.classifier import Classifier
+from textattack_ext.recipes import XaiGreybox
+attack = XaiGreybox.build(Victim(Classifier.load("plain")))
+for row in range(2):
+    print(attack.attack(*dataset[row]))
+""",
+    "call_augmenter.py": """from films import dataset
+from textattack_ext.augmentation import RecipeAugmenter
+augmenter = RecipeAugmenter("xai-greybox")
+for row in range(2):
+    print(augmenter.augment(*dataset[row][0].values()))
+""",
+}
 # A process inherits its parent's peak memory, so the parent has to be a small one.
 _MEASURE = """import resource, subprocess, sys, time
 started = time.perf_counter()
@@ -80,7 +105,8 @@ def main() -> None:
 def prepare(data: Path) -> None:
     victims.hardened(data)
     victims.tfidf(data, "sms_spam")
-    Path("films.py").write_text(_DATA_SET)
+    for name, program in _PROGRAMS.items():
+        Path(name).write_text(program)
     films = pd.read_csv(data / "rotten_tomatoes/train.csv")
     films.sample(320, random_state=0).to_csv("few.csv", index=False)
     # 73 of Banking77's intents are each split in two, by the length of the request.
@@ -110,8 +136,8 @@ def call(arguments: str) -> tuple[float, int]:
 
 def describe(measured: dict[str, list[tuple[float, int]]]) -> list[str]:
     cells = []
-    for title, calls in measured.items():
-        seconds, peaks = zip(*calls, strict=True)
+    for title in (title for title, _, _ in COMMANDS if title in measured):
+        seconds, peaks = zip(*(calls := measured[title]), strict=True)
         cells.append(
             [title, str(len(calls)), median_and_range(seconds), f"{max(peaks) / 1e9:.1f} GB"]
         )

@@ -19,7 +19,8 @@ from textattack_ext.models.runtime.scheduler import shares_batches
 
 # Its transformer variant reads no further.
 _UNIVERSAL_WORD_LIMIT = 128
-_CPU_BATCH, _GPU_BATCH = 32, 512
+# On a CPU, a larger batch loses more to padding than it saves.
+_CPU_BATCH, _GPU_BATCH = 8, 512
 
 
 class Encoder(torch.nn.Module):
@@ -30,7 +31,8 @@ class Encoder(torch.nn.Module):
     @shares_batches
     def forward(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors, so that a dot product is the cosine."""
-        return np.concatenate(halving(self._encode, texts))
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        return np.concatenate(halving(self._encode, list(rows)))[[rows[text] for text in texts]]
 
     def _encode(self, texts: Sequence[str]) -> np.ndarray:
         size = _CPU_BATCH if self.model.device.type == "cpu" else min(len(texts) or 1, _GPU_BATCH)

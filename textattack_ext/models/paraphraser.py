@@ -28,7 +28,7 @@ from textattack_ext.text.sentences import trailing_breaks
 # The length gate allows 30 more characters, which seldom take more tokens than this.
 _EXTRA_TOKENS = 12
 # More would take memory and save no time.
-_SENTENCES_ON_A_CPU = 4
+_SENTENCES_ON_A_CPU = 2
 _PIECE = re.compile(r"(?:</?[A-Za-z][^<>]*>|\S)+")
 _CLAUSE_MARKS = ",.;:!?"
 
