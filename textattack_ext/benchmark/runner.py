@@ -65,8 +65,8 @@ class Runner:
                 not_started[name] = describe(error)
         seen = [name for attack in attacks.values() for name in surrogate_names(attack) or ()]
         unseen = [_transfer_model(n, settings, classes, seen) for n in settings.transfer_to]
-        # On a CPU it is the victim's single texts that gain, and a user's code may charge by query.
-        on_a_cpu = IN_FLIGHT_ON_A_CPU if model.shares_batches else 1
+        # A kill loses the queries in flight, and a user's function may pay for each.
+        on_a_cpu = IN_FLIGHT_ON_A_CPU if model.is_local else 1
         usual = on_a_cpu if best_device().type == "cpu" else IN_FLIGHT_ON_A_GPU
         at_once = settings.in_flight or max(usual, shared_clients().examples_in_flight)
         return cls(victim, gates, attacks, not_started, unseen, at_once)

@@ -55,7 +55,7 @@ class BenchmarkSettings:
     # These choose how the work is done, so a run may be resumed with others.
     timeout: float | None = None
     device: str | None = None
-    # None is 32 on a GPU. On a CPU it is 8 for a transformers victim, and else 1.
+    # None is 32 on a GPU. On a CPU it is 8 for a transformers or scikit-learn victim, and else 1.
     in_flight: int | None = None
     workers: int = 1
     ray_address: str | None = None

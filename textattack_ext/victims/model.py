@@ -124,9 +124,9 @@ class LoadedModel:
         return self._function == self._ask_scikit_learn
 
     @property
-    def shares_batches(self) -> bool:
-        """Whether the examples in flight can ask it together."""
-        return type(self._function) in (Classifier, PromptedClassifier)
+    def is_local(self) -> bool:
+        """Whether it is known to run in this process, so that a query costs only time."""
+        return self._gives_probabilities or self._function == self._ask_scikit_learn
 
     @property
     def _gives_probabilities(self) -> bool:

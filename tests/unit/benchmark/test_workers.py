@@ -5,8 +5,12 @@ from collections import Counter
 import pytest
 from fakes.benchmarks import assert_same_rows
 from fakes.victims import WordWeights
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from textattack_ext.benchmark import BenchmarkSettings, cluster, provenance
+from textattack_ext.benchmark.runner import Runner, load_victim
 from textattack_ext.errors import InputError
 from textattack_ext.models.classifier import Classifier
 from textattack_ext.results.folder import RunFolder
@@ -38,6 +42,18 @@ def test_examples_in_flight_give_the_same_rows_and_send_the_same_texts(
     assert_same_rows(alone, together)
     assert texts == same_texts
     assert fewer_calls < calls
+
+
+def test_on_a_cpu_a_function_is_attacked_one_example_at_a_time(monkeypatch):
+    monkeypatch.setenv("TA_DEVICE", "cpu")
+    pipeline = make_pipeline(CountVectorizer(), LogisticRegression()).fit(["good", "bad"], [1, 0])
+
+    def in_flight(victim):
+        settings = BenchmarkSettings(victim=victim, data="test.csv", attacks="surface-noise")
+        return Runner.load(settings, load_victim(settings, None), {}).in_flight
+
+    assert in_flight(pipeline) == 8
+    assert in_flight(lambda texts: pipeline.predict_proba(texts)) == 1
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,19 @@ def test_an_encoder_that_sees_padding_gives_each_text_its_own_vector(tokenizer, 
     assert encode(TEXTS)[0] == pytest.approx(encode(TEXTS[:1])[0], abs=1e-5)
 
 
+def test_an_encoder_reads_a_repeated_text_once(tokenizer, tmp_path):
+    tiny("bert", transformers.AutoModel).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    encode, read = encoder.load_encoder(str(tmp_path)), []
+    first, second = encode(TEXTS[:2])
+    encode.model.transformers_model.embeddings.register_forward_hook(
+        lambda _, __, output: read.append(len(output))
+    )
+    vectors = encode([TEXTS[1], TEXTS[0], TEXTS[1]])
+    assert vectors == pytest.approx(np.array([second, first, second]), abs=1e-5)
+    assert read == [2]
+
+
 @pytest.mark.parametrize("answer", [[[3.0, 4.0]], {"outputs": [[3.0, 4.0]]}])
 def test_each_version_of_the_universal_encoder_gives_unit_vectors(monkeypatch, answer):
     tensorflow = SimpleNamespace(config=SimpleNamespace(list_physical_devices=lambda _: []))

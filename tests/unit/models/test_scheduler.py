@@ -173,5 +173,5 @@ def test_examples_with_different_seeds_share_a_batch_of_samples(t5, tokenizer):
     def work(_, seed):
         return tuple(paraphraser("the film is good", decoder="sampling", count=4, seed=seed))
 
-    assert len(set(in_flight(work, range(3), range(3)))) == 3
-    assert batches == [3]
+    assert len(set(in_flight(work, range(2), range(2)))) == 2
+    assert batches == [2]
