@@ -58,10 +58,9 @@ NEGATIONS = frozenset({
 PHRASES = tuple(dict.fromkeys(EITHER_END + OPENERS + QUESTION_OPENERS))
 _QUESTION_WORDS = {"how", "what", "when", "where", "which", "who", "whom", "whose", "why"}
 _CONJUNCTIONS = {"and", "but", "or", "yet"}
-_PRONOUNS = {
-    "it's", "that's", "there's", "he", "she", "we", "they", "you", "his", "her", "our", "their",
-    "my", "your", "if",
-}
+_PRONOUNS = {"he", "she", "we", "they", "you", "his", "her", "our", "their", "my", "your", "if"}
+# Not `will` and `may`, which are also names. `ca` and `wo` come before `n't`.
+_MODALS = {"can", "ca", "could", "shall", "should", "wo", "would"}
 # fmt: on
 
 
@@ -71,8 +70,10 @@ def opening(sentence: str, phrase: str) -> Edit | None:
         return None
     if (lower := (word := first[1]).lower()) in _CONJUNCTIONS:
         return None
-    common = lower in FUNCTION_WORDS | _QUESTION_WORDS | _PRONOUNS or (
-        word.istitle() and word != "I" and not first[2].istitle() and wordnet.is_word(lower)
+    stem = re.sub(r"(n['’]t|['’]\w+)$", "", lower)
+    in_a_name = first[2].istitle() and first[2] != "I"
+    common = stem in FUNCTION_WORDS | _QUESTION_WORDS | _PRONOUNS | _MODALS or (
+        word.istitle() and word != "I" and not in_a_name and wordnet.is_word(lower)
     )
     phrase = match_case(phrase, "A") if word[0].isupper() else _in_style(sentence, phrase)
     return Edit(0, len(word), f"{phrase}{_comma(sentence)}{lower if common else word}")

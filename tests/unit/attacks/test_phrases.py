@@ -11,7 +11,7 @@ from textattack.search_methods import GreedySearch
 from textattack_ext import components
 from textattack_ext.components.text import ExactText
 from textattack_ext.config import GateSettings
-from textattack_ext.lexicon import fillers
+from textattack_ext.lexicon import fillers, phrases
 from textattack_ext.validity import Gates
 from textattack_ext.validity.gate import Gate
 
@@ -92,6 +92,22 @@ def test_a_phrase_of_criticism_is_offered_only_for_criticism():
     assert crude("The film goes nowhere.", polarity=-1)
     assert not crude("Thank you for a lovely film.")
     assert not crude("The film opens on Friday.")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "first_word"),
+    [
+        ("Can I pay?", "can"),
+        ("Will I pay?", "will"),
+        ("Could we pay?", "could"),
+        ("What's the limit?", "what's"),
+        ("Isn’t it free?", "isn’t"),
+        ("I'm late.", "I'm"),
+        ("Will Smith acts.", "Will"),
+    ],
+)
+def test_after_an_opening_phrase_only_a_name_or_i_keeps_its_capital(sentence, first_word):
+    assert phrases.opening(sentence, "tell me").text == f"Tell me, {first_word}"
 
 
 def test_no_phrase_is_listed_twice_or_barred_by_a_rule():
