@@ -21,8 +21,8 @@ def write_section(script: str, lines: list[str], page: Path = PAGE) -> None:
 
 
 def median_and_range(values: Sequence[float]) -> str:
-    spread = f" ({min(values):.3g}–{max(values):.3g})" if len(values) > 1 else ""
-    return f"{statistics.median(values):.3g}{spread}"
+    low, median, high = (f"{float(f'{f(values):.3g}'):,g}" for f in (min, statistics.median, max))
+    return f"{median} ({low}–{high})" if len(values) > 1 else median
 
 
 def share(hits: int, total: int) -> str:
