@@ -137,9 +137,9 @@ def call(arguments: str) -> tuple[float, int]:
 def describe(measured: dict[str, list[tuple[float, int]]]) -> list[str]:
     cells = []
     for title in (title for title, _, _ in COMMANDS if title in measured):
-        seconds, peaks = zip(*(calls := measured[title]), strict=True)
+        seconds, peaks = zip(*measured[title], strict=True)
         cells.append(
-            [title, str(len(calls)), median_and_range(seconds), f"{max(peaks) / 1e9:.1f} GB"]
+            [title, str(len(seconds)), median_and_range(seconds), f"{max(peaks) / 1e9:.1f} GB"]
         )
     return table(["Command", "Calls", "Seconds", "Peak memory"], cells)
 

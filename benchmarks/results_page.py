@@ -21,8 +21,16 @@ def write_section(script: str, lines: list[str], page: Path = PAGE) -> None:
 
 
 def median_and_range(values: Sequence[float]) -> str:
-    low, median, high = (f"{float(f'{f(values):.3g}'):,g}" for f in (min, statistics.median, max))
-    return f"{median} ({low}–{high})" if len(values) > 1 else median
+    median = _three_digits(statistics.median(values))
+    if len(values) == 1:
+        return median
+    return f"{median} ({_three_digits(min(values))}–{_three_digits(max(values))})"
+
+
+def _three_digits(value: float) -> str:
+    """The format `.3g` alone would write 2,260 with an exponent."""
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,g}"
 
 
 def share(hits: int, total: int) -> str:

@@ -17,7 +17,7 @@ from textattack_ext.plugin import corpora
 
 
 class _Index(UserDict[str, Any]):
-    """Each lemma's entry stays JSON until it is read, which takes a quarter of the memory."""
+    """Each lemma's entry stays JSON until it is read, which halves the memory."""
 
     def __getitem__(self, lemma: str) -> Any:
         return json.loads(self.data.get(lemma, "{}"))
