@@ -69,6 +69,7 @@ def victim_options(run: Run, data: Path) -> dict[str, Any]:
 
 
 def rows_of(run: Run) -> list[dict[str, object]]:
+    """By example, so that the page's random draws do not depend on which one finished first."""
     return [
         run._asdict()
         | {
@@ -81,7 +82,7 @@ def rows_of(run: Run) -> list[dict[str, object]]:
             "rewrite": record.adversarial,
             "swaps": record.swaps,
         }
-        for record in RunFolder(run.folder).records()
+        for record in sorted(RunFolder(run.folder).records(), key=lambda r: r.example_id)
     ]
 
 
